@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.25)
+project(quipu VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_package(absl REQUIRED)
+find_package(Boost 1.81 REQUIRED COMPONENTS json url)
+find_package(CapnProto REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+# What every target compiles with. One set of flags lets them all share a precompiled header.
+add_library(quipu_base INTERFACE)
+target_include_directories(quipu_base INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(quipu_base SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
+target_compile_options(quipu_base INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
+target_compile_definitions(quipu_base INTERFACE QUIPU_VERSION="${PROJECT_VERSION}")
+target_link_libraries(quipu_base INTERFACE
+  absl::flat_hash_map absl::strings absl::time Boost::json Boost::url CapnProto::capnp
+  PkgConfig::xxhash spdlog::spdlog Threads::Threads)
+
+# quipu_library(NAME [FOLDERS dir...] [FILES file...] [USES target...])
+# A static library of the named files and of every source file directly in the named folders.
+function(quipu_library name)
+  cmake_parse_arguments(arg "" "" "FOLDERS;FILES;USES" ${ARGN})
+  list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
+  if(arg_FOLDERS)
+    file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
+  endif()
+  add_library(${name} STATIC ${sources} ${arg_FILES})
+  target_link_libraries(${name} PUBLIC quipu_base ${arg_USES})
+  if(NOT name STREQUAL quipu_messages)
+    target_precompile_headers(${name} REUSE_FROM quipu_messages)
+  endif()
+endfunction()
+
+add_subdirectory(messages)
+add_subdirectory(storage)
+add_subdirectory(actors)
+add_subdirectory(clients)
+add_subdirectory(cluster)
+enable_testing()
+add_subdirectory(tests EXCLUDE_FROM_ALL)

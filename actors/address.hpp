@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string_view>
+
+#include "messages/host.capnp.h"
+#include "messages/ids.hpp"
+#include "messages/message.hpp"
+
+namespace quipu {
+
+enum class role_kind : std::uint8_t {
+  // One of each on every node.
+  supervisor,
+  gateway,
+  vault,
+  journal,
+  reader,
+  keeper,
+  tables,
+  // One for each color.
+  engine,
+  // One for each color and term; a replica's index is its shard.
+  sequencer,
+  replica,
+  /// Not an actor: a client's connection to a front end, numbered by the index.
+  connection,
+};
+
+std::string_view name_of(role_kind kind);
+
+/// Whether the role makes blocking calls, and so needs a thread of its own.
+constexpr bool blocks(role_kind kind) {
+  return kind >= role_kind::vault && kind <= role_kind::tables;
+}
+
+/// Names an actor by its role. Placements supply the node, so no role asks whether a peer is local.
+struct address {
+  node_id node{};
+  role_kind kind{};
+  color_id color{};
+  term_id term{};
+  std::uint32_t index = 0;
+
+  auto operator<=>(const address&) const = default;
+};
+
+address address_from(wire::Address::Reader stored);
+void write(wire::Address::Builder to, const address& from);
+
+struct envelope {
+  address from;
+  address to;
+  message body;
+};
+
+}  // namespace quipu

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <set>
+
+#include "actors/role.hpp"
+
+namespace quipu {
+
+/// Stores one shard's batches for one term, and tells the primary how far it has come.
+class replica final : public role {
+public:
+  explicit replica(const address& primary) : primary_{primary} {}
+
+  void receive(const envelope& mail, outbox& out) override;
+  void idle(outbox& out) override;
+  boost::json::object inspect() const override;
+
+private:
+  void on_synced(std::uint32_t number);
+
+  address primary_;
+  std::uint64_t received_bytes_ = 0;
+  std::uint32_t synced_ = 0;
+  std::uint32_t reported_ = 0;
+  // A batch that arrives before this actor starts comes by way of the supervisor, and so may be
+  // overtaken.
+  std::set<std::uint32_t> synced_early_;
+};
+
+}  // namespace quipu

@@ -1,0 +1,3 @@
+quipu_library(quipu_cluster FOLDERS . USES quipu_log quipu_disk quipu_keeper)
+
+add_subdirectory(node)

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "actors/tuning.hpp"
+#include "messages/error.hpp"
+#include "messages/ids.hpp"
+
+namespace quipu {
+
+node_id id_of_node(std::string_view name);
+
+/// The work that a node may be given. Every node is a gateway; sequencer nodes are the voters.
+struct node_roles {
+  bool sequencer = true;
+  bool storage = true;
+  bool engine = true;
+
+  bool operator==(const node_roles&) const = default;
+};
+
+struct node_config {
+  std::string name;
+  /// Both as `host:port`: for clients, and for other nodes.
+  std::string http;
+  std::string peer;
+  /// Nodes that may fail together share one. By default it is the node's name.
+  std::string zone;
+  node_roles roles;
+
+  node_id id() const { return id_of_node(name); }
+  bool operator==(const node_config&) const = default;
+};
+
+/// With every default filled in.
+struct color_config {
+  std::string name;
+  /// How many replicas each shard has when enough nodes are up, and the fewest it may have.
+  std::uint32_t copies = 3;
+  std::uint32_t min_copies = 2;
+  std::uint32_t shards = 3;
+  std::uint32_t sequencers = 3;
+  /// How many engines take requests. Other nodes with the engine role follow as standbys.
+  std::uint32_t engines = 3;
+
+  bool operator==(const color_config&) const = default;
+};
+
+/// What the nodes agree on. The first layout takes it from cluster.toml; `quipu apply` changes it.
+struct cluster_config {
+  /// Tells this cluster's nodes and data folders from another's.
+  std::string name;
+  std::vector<node_config> nodes;
+  /// `main` is first.
+  std::vector<color_config> colors;
+
+  bool operator==(const cluster_config&) const = default;
+};
+
+struct config_file {
+  cluster_config cluster;
+  /// Read by each node as it starts.
+  quipu::tuning tuning;
+};
+
+/// Reads cluster.toml. An error starts with `file_name:line:` and names the key.
+result<config_file> parse_config(std::string_view text, const std::string& file_name);
+
+}  // namespace quipu

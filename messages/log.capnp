@@ -1,0 +1,112 @@
+@0xc34204dc6988a902;
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("quipu::wire");
+
+# What the log is made of. Batches and cuts are stored in the journal exactly as they are sent.
+# Times are log time, in microseconds since 1970.
+
+struct Record {
+  book @0 :Text;
+  tags @1 :List(Text);
+  offset @2 :UInt32;  # The record's bytes are bodies[offset, offset + size) of its submission.
+  size @3 :UInt32;
+}
+
+struct Guard {
+  # Holds if the last accepted, untrimmed record of the stream is `last`; 0 means "there is none".
+  book @0 :Text;
+  tag @1 :Text;  # Empty for the whole book.
+  last @2 :UInt64;
+}
+
+struct Conditions {
+  guards @0 :List(Guard);
+  deadline @1 :Int64;      # The entry is void if its cut is later. 0 for none.
+  key @2 :Text;            # An idempotency key, or empty.
+  fingerprint @3 :UInt64;  # Of the request: a repeat of the key must match it.
+}
+
+struct Trim {
+  book @0 :Text;
+  tag @1 :Text;  # Empty for the whole book.
+  before @2 :UInt64;
+}
+
+struct Retention {
+  book @0 :Text;
+  maxAge @1 :Int64;  # Microseconds. 0 keeps everything, as does 0 bytes.
+  maxBytes @2 :UInt64;
+}
+
+struct Entry {
+  # Accepted or void as a whole. It takes a seqnum for each record, or one if it has no records.
+  conditions @0 :Conditions;
+  union {
+    append @1 :UInt16;  # How many of the submission's records are this entry's.
+    enroll @2 :Void;    # Registers a writer, whose id is this entry's seqnum.
+    trim @3 :Trim;
+    deleteBook @4 :Text;
+    retain @5 :Retention;
+  }
+}
+
+struct Submission {
+  # Consecutive entries of one writer. Client -> engine; answered by Outcomes.
+  writer @0 :UInt64;  # 0 for no writer, and so no deduplication.
+  firstCounter @1 :UInt64;
+  seen @2 :UInt64;  # The writer has the outcome of every counter below this one.
+  entries @3 :List(Entry);
+  records @4 :List(Record);
+  bodies @5 :Data;
+}
+
+struct Batch {
+  # Engine -> replica -> journal. Its records are indexed from 0 across all its submissions.
+  color @0 :UInt32;
+  term @1 :UInt32;
+  shard @2 :UInt16;
+  number @3 :UInt32;  # From 1 in each shard.
+  submissions @4 :List(Submission);
+  form @5 :Form;
+  kept @6 :List(UInt16);  # When thinned: the original index of each record, ascending.
+
+  enum Form {
+    whole @0;
+    head @1;     # No bodies: enough to judge and index.
+    thinned @2;  # One submission of the live records and no entries: enough to read.
+  }
+}
+
+struct Cut {
+  # Primary -> sequencer -> journal. Orders the batches since the last cut by (shard, number).
+  color @0 :UInt32;
+  term @1 :UInt32;
+  number @2 :UInt32;  # From 1 in each term.
+  time @3 :Int64;
+  progress @4 :List(UInt32);  # For each shard, its last batch that is ordered.
+}
+
+struct Mark {
+  # A place in a color's order, just after a cut. Cut 0 is the start of the term.
+  term @0 :UInt32;
+  cut @1 :UInt32;
+  counter @2 :UInt32;  # Of the last seqnum given out.
+  time @3 :Int64;
+  progress @4 :List(UInt32);
+}
+
+enum Verdict {
+  accepted @0;
+  guardFailed @1;
+  late @2;
+  keyReused @3;      # The idempotency key belongs to another request.
+  outOfTurn @4;      # Not the writer's next counter, and no outcome is kept for it.
+  unknownWriter @5;
+}
+
+struct Outcome {
+  verdict @0 :Verdict;
+  guard @1 :UInt16;  # Which guard failed.
+  seq @2 :UInt64;    # The entry's first seqnum; after a failed guard, the record that won.
+  time @3 :Int64;
+}

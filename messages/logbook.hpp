@@ -1,0 +1,140 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "messages/error.hpp"
+#include "messages/ids.hpp"
+#include "messages/ticket.hpp"
+
+// The LogBook API's requests and replies, as the C++ client and the HTTP gateway both use them.
+
+namespace quipu {
+
+template <class T>
+using callback = std::function<void(result<T>)>;
+
+struct new_record {
+  std::string book;
+  std::vector<std::string> tags;
+  std::string data;
+};
+
+/// Holds if the last record of the tag (or of the book, with no tag) is `last`; 0 means none.
+struct guard {
+  std::string book;
+  std::string tag;
+  seqnum last{};
+};
+
+/// Drops the records below `before` from the book, or from one tag's sub-stream alone.
+struct trim {
+  std::string book;
+  std::string tag;
+  seqnum before{};
+};
+
+struct book_deletion {
+  std::string book;
+};
+
+/// A zero sets no limit.
+struct retention {
+  std::string book;
+  duration max_age{};
+  std::uint64_t max_bytes = 0;
+};
+
+/// One write to one color, accepted or void as a whole.
+struct entry {
+  std::variant<std::vector<new_record>, trim, book_deletion, retention> action;
+  std::vector<guard> guards;
+  /// The entry is void if it would be committed after this time.
+  std::optional<log_time> deadline;
+  /// A repeat with the same key returns the first outcome.
+  std::string idempotency_key;
+};
+
+struct receipt {
+  /// The entry's records have this seqnum and the ones that follow it.
+  seqnum seq{};
+  log_time time{};
+  quipu::ticket ticket;
+};
+
+/// Reflects every write that was acknowledged before the read began.
+struct latest {};
+/// Reflects whatever the answering engine has applied.
+struct stale {};
+using consistency = std::variant<latest, ticket, stale>;
+
+struct query {
+  std::string book;
+  /// Empty for the whole book.
+  std::string tag;
+  /// Inclusive. By default the first live record, or the last one in reverse.
+  std::optional<seqnum> from;
+  /// Inclusive, in the direction of the read.
+  std::optional<seqnum> to;
+  bool reverse = false;
+  std::uint32_t limit = 100;
+  /// How long a forward read waits for its first record.
+  duration wait{};
+  quipu::consistency consistency;
+};
+
+struct record {
+  seqnum seq{};
+  log_time time{};
+  std::vector<std::string> tags;
+  std::string data;
+};
+
+struct page {
+  /// May stop short of the limit, at about `limits::page_bytes`.
+  std::vector<record> records;
+  /// The `from` that continues the read. Only an empty page in reverse has none.
+  std::optional<seqnum> next;
+  quipu::ticket ticket;
+};
+
+/// Names a record whose auxiliary data is read or set.
+struct aux_request {
+  std::string book;
+  seqnum seq{};
+  /// Without it, the request is a read, which fails with `absent` if no value is kept.
+  std::optional<std::string> value;
+  quipu::consistency consistency;
+};
+
+struct aux_value {
+  /// Empty after setting.
+  std::string data;
+  quipu::ticket ticket;
+};
+
+struct book_query {
+  /// Lists the books whose names sort after this one.
+  std::string after;
+  std::uint32_t limit = 1000;
+  quipu::consistency consistency;
+};
+
+struct book_info {
+  std::string name;
+  /// The last record that was appended, whether or not it has been trimmed.
+  seqnum last{};
+  duration max_age{};
+  std::uint64_t max_bytes = 0;
+};
+
+struct book_list {
+  std::vector<book_info> books;
+  bool more = false;
+  quipu::ticket ticket;
+};
+
+}  // namespace quipu

@@ -1,0 +1,20 @@
+add_custom_target(tests)
+add_library(quipu_test_main STATIC unit/main.cpp)
+
+# quipu_test(NAME [USES target...]): a doctest program of the source files in the current folder.
+function(quipu_test name)
+  cmake_parse_arguments(arg "" "" "USES" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE quipu_base quipu_test_main ${arg_USES})
+  target_precompile_headers(${name} REUSE_FROM quipu_messages)
+  add_dependencies(tests ${name})
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+add_subdirectory(fakes)
+add_subdirectory(unit/log)
+add_subdirectory(unit/storage)
+add_subdirectory(unit/host)
+add_subdirectory(unit/client)
+add_subdirectory(simulation)
