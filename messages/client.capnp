@@ -18,7 +18,7 @@ struct Hello {
 
 struct Welcome {
   cluster @0 :UInt64;
-  color @1 :UInt32;
+  color @1 :UInt32;  # 0 if no engine can be reached: only commands may be sent.
   obstacle @2 :Failure;
   # Set if writes cannot go ahead. With `no_space`, new appends must be refused and other entries
   # may be sent; with anything else, all entries wait. A change ends the connection.

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "messages/client.capnp.h"
+#include "messages/message.hpp"
+
+namespace quipu {
+
+inline error error_from(wire::Failure::Reader stored) {
+  return {error_code{stored.getCode()}, std::string{view_of(stored.getMessage())}};
+}
+
+inline void write(wire::Failure::Builder to, const error& from) {
+  to.setCode(raw(from.code));
+  to.setMessage(as_text(from.message));
+}
+
+/// The message that ends a connection.
+inline message reset_for(const error& why) {
+  draft<wire::Reset> reset{why.message.size()};
+  write(reset->initWhy(), why);
+  return reset.done();
+}
+
+}  // namespace quipu

@@ -1,0 +1,151 @@
+#include "messages/open_queries.hpp"
+
+#include "messages/failure.hpp"
+#include "messages/limits.hpp"
+
+namespace quipu {
+namespace {
+
+constexpr std::size_t queries_bytes = 256_KiB;
+
+struct outgoing {
+  std::uint64_t id;
+  const open_queries::request* asked;
+  seqnum position;
+};
+
+void write_kind(wire::Query::Builder to, const open_queries::request& asked) {
+  if (asked.aux_to_set) {
+    to.setSetAux(as_data(*asked.aux_to_set));
+  } else if (std::holds_alternative<callback<aux_value>>(asked.done)) {
+    to.setGetAux();
+  } else if (std::holds_alternative<callback<book_list>>(asked.done)) {
+    to.setBooks();
+  }
+}
+
+void write_query(wire::Query::Builder to, const outgoing& from, instant now) {
+  const query& range = from.asked->range;
+  const auto wait = std::max(from.asked->wait_until - now, duration::zero());
+  to.setId(from.id);
+  to.setLevel(static_cast<wire::Level>(range.consistency.index()));
+  to.setPosition(raw(from.position));
+  to.setBook(as_text(range.book));
+  to.setTag(as_text(range.tag));
+  to.setHasFrom(range.from.has_value());
+  to.setFrom(raw(range.from.value_or(no_seqnum)));
+  to.setTo(raw(range.to.value_or(range.reverse ? no_seqnum : max_seqnum)));
+  to.setReverse(range.reverse);
+  to.setLimit(range.limit);
+  to.setWaitMillis(
+      std::chrono::ceil<std::chrono::milliseconds>(std::min(wait, range.wait)).count());
+  write_kind(to, *from.asked);
+}
+
+message queries_of(const std::vector<outgoing>& packed, std::size_t bytes, instant now) {
+  draft<wire::Queries> queries{bytes};
+  auto stored = queries->initQueries(packed.size());
+  for (capnp::uint index = 0; index < stored.size(); ++index) {
+    write_query(stored[index], packed[index], now);
+  }
+  return queries.done();
+}
+
+void answer(const callback<page>& done, wire::Page::Reader stored, const ticket& position) {
+  page found{.ticket = position};
+  found.records.reserve(stored.getRecords().size());
+  for (const auto each : stored.getRecords()) {
+    record& copy = found.records.emplace_back(seqnum{each.getSeq()}, log_time_at(each.getTime()));
+    copy.data = view_of(each.getData());
+    for (const auto tag : each.getTags()) {
+      copy.tags.emplace_back(view_of(tag));
+    }
+  }
+  if (stored.getHasNext()) {
+    found.next = seqnum{stored.getNext()};
+  }
+  done(std::move(found));
+}
+
+void answer(const callback<aux_value>& done, wire::Page::Reader stored, const ticket& position) {
+  done(aux_value{std::string{view_of(stored.getAux())}, position});
+}
+
+void answer(const callback<book_list>& done, wire::Page::Reader stored, const ticket& position) {
+  book_list found{.more = stored.getHasNext(), .ticket = position};
+  for (const auto each : stored.getBooks()) {
+    found.books.push_back({each.getName(), seqnum{each.getLast()},
+                           duration{each.getRetention().getMaxAge()},
+                           each.getRetention().getMaxBytes()});
+  }
+  done(std::move(found));
+}
+
+}  // namespace
+
+void open_queries::add(request asked) {
+  const std::uint64_t id = next_id_++;
+  open_.emplace_hint(open_.end(), id, std::move(asked));
+  if (open_.size() > limits::open_queries) {
+    refuse(id, {error_code::overloaded, "too many reads are waiting: slow down, and try again"});
+  }
+}
+
+void open_queries::take_output(cluster_id cluster, color_id color, instant now,
+                               std::vector<message>& output) {
+  std::vector<std::pair<std::uint64_t, error>> refused;
+  std::vector<outgoing> packed;
+  std::size_t bytes = 0;
+  for (auto each = open_.lower_bound(first_unsent_); each != open_.end(); ++each) {
+    const request& asked = each->second;
+    const auto* bound = std::get_if<ticket>(&asked.range.consistency);
+    const auto position = bound != nullptr ? bound->bound_for(cluster, color) : no_seqnum;
+    if (!position) {
+      refused.emplace_back(each->first, position.error());
+      continue;
+    }
+    packed.push_back({each->first, &asked, *position});
+    bytes += 96 + asked.range.book.size() + asked.range.tag.size() +
+             (asked.aux_to_set ? asked.aux_to_set->size() : 0);
+    if (bytes >= queries_bytes) {
+      output.push_back(queries_of(std::exchange(packed, {}), std::exchange(bytes, 0), now));
+    }
+  }
+  if (!packed.empty()) {
+    output.push_back(queries_of(packed, bytes, now));
+  }
+  first_unsent_ = next_id_;
+  for (const auto& [id, why] : refused) {
+    refuse(id, why);
+  }
+}
+
+void open_queries::receive(wire::Pages::Reader reply, const ticket& position) {
+  for (const auto stored : reply.getPages()) {
+    if (stored.isFailure()) {
+      refuse(stored.getId(), error_from(stored.getFailure()));
+    } else if (const auto asked = open_.extract(stored.getId())) {
+      std::visit([&](const auto& done) { answer(done, stored, position); }, asked.mapped().done);
+    }
+  }
+}
+
+void open_queries::expire(instant now, const error& why) {
+  std::vector<std::uint64_t> late;
+  for (const auto& [id, asked] : open_) {
+    if (asked.deadline <= now) {
+      late.push_back(id);
+    }
+  }
+  for (const std::uint64_t id : late) {
+    refuse(id, why);
+  }
+}
+
+void open_queries::refuse(std::uint64_t id, const error& why) {
+  if (const auto asked = open_.extract(id)) {
+    std::visit([&](const auto& done) { done(fail(why)); }, asked.mapped().done);
+  }
+}
+
+}  // namespace quipu

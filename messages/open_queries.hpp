@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "messages/client.capnp.h"
+#include "messages/logbook.hpp"
+#include "messages/message.hpp"
+
+namespace quipu {
+
+/// A session's queries that have no page yet. Asking one again is harmless.
+class open_queries {
+public:
+  struct request {
+    /// For a list of books, `range.book` is the name that it starts after.
+    query range;
+    std::optional<std::string> aux_to_set;
+    /// Its type says which kind of query this is.
+    std::variant<callback<page>, callback<aux_value>, callback<book_list>> done;
+    instant wait_until;
+    instant deadline;
+  };
+
+  void add(request asked);
+  void take_output(cluster_id cluster, color_id color, instant now, std::vector<message>& output);
+  void receive(wire::Pages::Reader reply, const ticket& position);
+  void start_over() { first_unsent_ = 0; }
+  void expire(instant now, const error& why);
+
+  bool busy() const { return !open_.empty(); }
+
+private:
+  void refuse(std::uint64_t id, const error& why);
+
+  std::map<std::uint64_t, request> open_;
+  std::uint64_t next_id_ = 1;
+  std::uint64_t first_unsent_ = 0;
+};
+
+}  // namespace quipu

@@ -1,0 +1,239 @@
+#include "messages/validation.hpp"
+
+#include <fmt/format.h>
+
+#include "messages/limits.hpp"
+#include "messages/message.hpp"
+#include "messages/spelling.hpp"
+
+namespace quipu {
+namespace {
+
+std::string_view view_of(const std::string& text) {
+  return text;
+}
+using quipu::view_of;
+
+result<> at_most(std::size_t limit, std::size_t count, std::string_view what,
+                 error_code code = error_code::too_large) {
+  if (count > limit) [[unlikely]] {
+    return fail(code, fmt::format("{} {} is over the limit of {}", count, what, limit));
+  }
+  return {};
+}
+
+result<> check_stream(std::string_view book, std::string_view tag) {
+  auto checked = check_name("book", book);
+  return checked && !tag.empty() ? check_label("tag", tag) : checked;
+}
+
+/// Checks the parts of one entry as they are added, and keeps the first fault.
+class entry_check {
+public:
+  template <class Tags>
+  void record(std::string_view book, const Tags& tags, std::size_t bytes) {
+    require(check_name("book", book));
+    require(at_most(limits::record_bytes, bytes, "bytes in a record"));
+    require(at_most(limits::record_tags, tags.size(), "tags on a record", error_code::invalid));
+    require(at_most(limits::entry_records, ++records_, "records in an entry"));
+    head_bytes_ += book.size() + record_overhead;
+    body_bytes_ += bytes;
+    for (std::size_t index = 0; checked_ && index < tags.size(); ++index) {
+      label("tag", view_of(tags[index]));
+    }
+  }
+
+  void guard(std::string_view book, std::string_view tag) {
+    require(at_most(limits::entry_guards, ++guards_, "guards in an entry"));
+    stream(book, tag);
+  }
+
+  void stream(std::string_view book, std::string_view tag = {}) {
+    require(check_stream(book, tag));
+    head_bytes_ += book.size() + tag.size() + record_overhead + label_overhead;
+  }
+
+  void key(std::string_view key) {
+    if (!key.empty()) {
+      label("idempotency key", key);
+    }
+  }
+
+  void appends(std::size_t records) {
+    if (records == 0) {
+      require(fail(error_code::invalid, "an append needs at least one record"));
+    }
+  }
+
+  void retains(std::string_view book, std::int64_t max_age) {
+    stream(book);
+    if (max_age < 0) {
+      require(fail(error_code::invalid, "a retention's age cannot be negative"));
+    }
+  }
+
+  void require(result<> checked) {
+    if (!checked && checked_) [[unlikely]] {
+      checked_ = std::move(checked);
+    }
+  }
+
+  result<std::size_t> finish() {
+    require(at_most(limits::entry_bytes, body_bytes_, "bytes in an entry"));
+    require(at_most(limits::entry_head_bytes, head_bytes_, "bytes of names and tags in an entry"));
+    return checked_.map([&] { return head_bytes_ + body_bytes_ + entry_overhead; });
+  }
+
+private:
+  // What Cap'n Proto may add in pointers, fields and padding.
+  static constexpr std::size_t entry_overhead = 72;
+  static constexpr std::size_t record_overhead = 32;
+  static constexpr std::size_t label_overhead = 16;
+
+  void label(std::string_view what, std::string_view text) {
+    require(check_label(what, text));
+    head_bytes_ += text.size() + label_overhead;
+  }
+
+  result<> checked_;
+  std::size_t records_ = 0;
+  std::size_t guards_ = 0;
+  std::size_t head_bytes_ = 0;
+  std::size_t body_bytes_ = 0;
+};
+
+/// Takes the entry's records from `next_record` on.
+void check_records(wire::Submission::Reader submission, std::size_t count, std::size_t& next_record,
+                   entry_check& parts) {
+  const auto records = submission.getRecords();
+  parts.appends(count);
+  if (count > records.size() - next_record) {
+    parts.require(fail(error_code::invalid, "an entry claims more records than were sent"));
+    return;
+  }
+  for (; count > 0; --count) {
+    const auto record = records[next_record++];
+    parts.record(view_of(record.getBook()), record.getTags(), record.getSize());
+    if (std::size_t{record.getOffset()} + record.getSize() > submission.getBodies().size()) {
+      parts.require(fail(error_code::invalid, "a record lies outside the bodies that were sent"));
+    }
+  }
+}
+
+result<std::size_t> check_entry(wire::Entry::Reader stored, wire::Submission::Reader submission,
+                                std::size_t& next_record) {
+  entry_check parts;
+  if (stored.hasConditions()) {
+    parts.key(view_of(stored.getConditions().getKey()));
+    for (const auto guard : stored.getConditions().getGuards()) {
+      parts.guard(view_of(guard.getBook()), view_of(guard.getTag()));
+    }
+  }
+  if (stored.isAppend()) {
+    check_records(submission, stored.getAppend(), next_record, parts);
+  } else if (stored.isTrim()) {
+    parts.stream(view_of(stored.getTrim().getBook()), view_of(stored.getTrim().getTag()));
+  } else if (stored.isDeleteBook()) {
+    parts.stream(view_of(stored.getDeleteBook()));
+  } else if (stored.isRetain()) {
+    parts.retains(view_of(stored.getRetain().getBook()), stored.getRetain().getMaxAge());
+  } else if (!stored.isEnroll() || stored.hasConditions() || submission.getWriter() != 0) {
+    parts.require(fail(error_code::invalid, "an entry is of no known kind"));
+  }
+  return parts.finish();
+}
+
+result<> check_page(std::size_t limit, duration wait, bool reverse) {
+  if (limit == 0 || limit > limits::page_records) {
+    return fail(error_code::invalid, fmt::format("a limit of {} is out of range: use 1 to {}",
+                                                 limit, limits::page_records));
+  }
+  if (wait < duration::zero() || wait > limits::read_wait) {
+    return fail(error_code::invalid,
+                "a read can wait for up to " + format_duration(limits::read_wait));
+  }
+  if (reverse && wait > duration::zero()) {
+    return fail(error_code::invalid, "a read in reverse cannot wait");
+  }
+  return {};
+}
+
+result<> check_query(wire::Query::Reader stored) {
+  if (raw(stored.getLevel()) > raw(wire::Level::STALE) ||
+      raw(stored.which()) > wire::Query::BOOKS) {
+    return fail(error_code::invalid, "a query is of no known kind");
+  }
+  const auto book = view_of(stored.getBook());
+  const auto tag = view_of(stored.getTag());
+  const std::chrono::milliseconds wait{stored.getWaitMillis()};
+  return (stored.isBooks() && book.empty() ? result<>{} : check_stream(book, tag))
+      .and_then([&] { return check_page(stored.getLimit(), wait, stored.getReverse()); })
+      .and_then([&] { return check_aux_size(stored.isSetAux() ? stored.getSetAux().size() : 0); });
+}
+
+}  // namespace
+
+result<std::size_t> check(const entry& request) {
+  entry_check parts;
+  parts.key(request.idempotency_key);
+  for (const guard& each : request.guards) {
+    parts.guard(each.book, each.tag);
+  }
+  if (const auto* records = std::get_if<std::vector<new_record>>(&request.action)) {
+    parts.appends(records->size());
+    for (const new_record& each : *records) {
+      parts.record(each.book, each.tags, each.data.size());
+    }
+  } else if (const auto* cut_back = std::get_if<trim>(&request.action)) {
+    parts.stream(cut_back->book, cut_back->tag);
+  } else if (const auto* kept = std::get_if<retention>(&request.action)) {
+    parts.retains(kept->book, kept->max_age.count());
+  } else {
+    parts.stream(std::get<book_deletion>(request.action).book);
+  }
+  return parts.finish();
+}
+
+result<> check(const query& request) {
+  return check_stream(request.book, request.tag).and_then([&] {
+    return check_page(request.limit, request.wait, request.reverse);
+  });
+}
+
+result<> check_aux_size(std::size_t bytes) {
+  return at_most(limits::record_bytes, bytes, "bytes of auxiliary data");
+}
+
+result<> check(wire::Submission::Reader submission) {
+  const auto entries = submission.getEntries();
+  if (entries.size() == 0 || entries.size() > limits::message_items ||
+      submission.getRecords().size() > limits::message_items) {
+    return fail(error_code::invalid, "a submission has no entries, or too many");
+  }
+  const std::uint64_t ahead = submission.getFirstCounter() - submission.getSeen();
+  if (ahead > limits::writer_window - entries.size()) {
+    return fail(error_code::invalid, "a writer has too many entries waiting for their outcome");
+  }
+  submission.getBodies();
+  std::size_t next_record = 0;
+  for (const auto each : entries) {
+    if (auto checked = check_entry(each, submission, next_record); !checked) {
+      return fail(std::move(checked.error()));
+    }
+  }
+  if (next_record != submission.getRecords().size()) {
+    return fail(error_code::invalid, "a submission has records that belong to no entry");
+  }
+  return {};
+}
+
+result<> check(wire::Queries::Reader queries) {
+  auto checked =
+      at_most(limits::message_items, queries.getQueries().size(), "queries in a message");
+  for (capnp::uint index = 0; checked && index < queries.getQueries().size(); ++index) {
+    checked = check_query(queries.getQueries()[index]);
+  }
+  return checked;
+}
+
+}  // namespace quipu
