@@ -1,0 +1,1 @@
+quipu_library(quipu_disk FOLDERS . USES quipu_actors quipu_storage)

@@ -1,0 +1,1 @@
+quipu_library(quipu_keeper FOLDERS . USES quipu_disk)

@@ -1,0 +1,1 @@
+quipu_library(quipu_fakes FOLDERS . USES quipu_storage)

@@ -1,0 +1,13 @@
+#include "actors/disk/disk_health.hpp"
+
+namespace quipu {
+
+message disk_health(wire::Health health, const std::string& why, std::uint32_t opening) {
+  draft<wire::DiskHealth> report{why.size()};
+  report->setHealth(health);
+  report->setWhy(as_text(why));
+  report->setOpening(opening);
+  return report.done();
+}
+
+}  // namespace quipu
