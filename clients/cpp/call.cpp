@@ -1,0 +1,53 @@
+#include "clients/cpp/call.hpp"
+
+#include "messages/spelling.hpp"
+
+namespace quipu {
+namespace {
+
+template <class Visitor>
+void for_each_book(entry& request, Visitor&& visit) {
+  std::visit(
+      [&](auto& action) {
+        if constexpr (requires { action.book; }) {
+          visit(action.book);
+        } else {
+          for (new_record& each : action) {
+            visit(each.book);
+          }
+        }
+      },
+      request.action);
+  for (guard& each : request.guards) {
+    visit(each.book);
+  }
+}
+
+}  // namespace
+
+result<std::string> take_color(std::string& book) {
+  if (book.find('@') == std::string::npos) {
+    return std::string{main_color};
+  }
+  return parse_book(book).map([&](book_name name) {
+    book = std::move(name.book);
+    return std::move(name.color);
+  });
+}
+
+result<std::string> take_color(entry& request) {
+  result<std::string> color{main_color};
+  bool first = true;
+  for_each_book(request, [&](std::string& book) {
+    auto own = take_color(book);
+    if (std::exchange(first, false) || !own) {
+      color = std::move(own);
+    } else if (color && *color != *own) {
+      color = fail(error_code::invalid, "an entry's books must be in one color, but it names " +
+                                            *color + " and " + *own);
+    }
+  });
+  return color;
+}
+
+}  // namespace quipu

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "messages/logbook.hpp"
+
+namespace quipu {
+
+struct operator_command {
+  std::string name;
+  std::string argument;
+};
+
+template <class Request, class Reply>
+struct call_of {
+  Request request;
+  callback<Reply> done;
+};
+
+/// A request on its way from a caller to a session.
+struct call {
+  std::string color;
+  std::variant<call_of<entry, receipt>, call_of<query, page>, call_of<aux_request, aux_value>,
+               call_of<book_query, book_list>, call_of<operator_command, std::string>>
+      body;
+
+  void refuse(error why) const {
+    std::visit([&](const auto& each) { each.done(fail(std::move(why))); }, body);
+  }
+};
+
+/// Takes `@color` off the books that a request names, and returns that color.
+result<std::string> take_color(std::string& book);
+/// Refuses an entry whose books are in several colors.
+result<std::string> take_color(entry& request);
+
+}  // namespace quipu
