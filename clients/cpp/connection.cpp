@@ -9,6 +9,9 @@ namespace {
 
 namespace asio = boost::asio;
 
+/// A node is also not ready while it replaces a silent one, which may be the next on the list.
+constexpr unsigned tolerated_refusals = 1;
+
 instant now() {
   return std::chrono::time_point_cast<duration>(std::chrono::steady_clock::now());
 }
@@ -93,6 +96,7 @@ void connection::flush() {
   }
   if (!session_.busy()) {
     asked_urgently_ = asked_of_log_ = false;
+    refusals_ = 0;
     return;
   }
   if (phase_ == phase::idle) {
@@ -157,7 +161,7 @@ void connection::leave(const std::string& why) {
 
 void connection::hang_up(const std::string& why) {
   ++attempt_;
-  node_unready_ = false;
+  refusals_ = 0;
   boost::system::error_code ignored;
   dialed_.close(ignored);
   if (socket_) {
@@ -190,7 +194,7 @@ void connection::schedule_tick() {
 }
 
 void connection::watch_silence() {
-  if (node_unready_) {
+  if (refusals_ > tolerated_refusals && nodes_.size() > 1) {
     leave("it is cut off from the rest of the cluster");
     return;
   }
@@ -210,7 +214,7 @@ void connection::watch_silence() {
 void connection::probe() {
   session_.command("ready", "{}", now(), while_current([this](const result<std::string>& answer) {
                      asked_urgently_ &= !answer;
-                     node_unready_ = !answer && asked_of_log_ && nodes_.size() > 1;
+                     refusals_ = !answer && asked_of_log_ ? refusals_ + 1 : 0;
                    }));
 }
 

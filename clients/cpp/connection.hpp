@@ -70,7 +70,8 @@ private:
   // What has been asked since the session was last idle, or the node last proved ready.
   bool asked_urgently_ = false;
   bool asked_of_log_ = false;
-  bool node_unready_ = false;
+  /// Probes in a row that the node has answered with "not ready".
+  unsigned refusals_ = 0;
 };
 
 }  // namespace quipu

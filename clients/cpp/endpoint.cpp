@@ -1,6 +1,7 @@
 #include "clients/cpp/endpoint.hpp"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <boost/url/parse.hpp>
 
@@ -9,10 +10,16 @@
 namespace quipu {
 namespace {
 
+// Boost.URL lets some numbers that are too large wrap around.
+bool is_port(const std::string& text) {
+  unsigned port = 0;
+  return absl::SimpleAtoi(text, &port) && port >= 1 && port <= 65535;
+}
+
 result<endpoint> parse_endpoint(const std::string& text) {
   const auto url = boost::urls::parse_uri(text);
   if (!url || url->scheme_id() != boost::urls::scheme::http || url->encoded_host().empty() ||
-      url->port_number() == 0 || url->has_userinfo() || url->encoded_resource().size() > 1) {
+      !is_port(url->port()) || url->has_userinfo() || url->encoded_resource().size() > 1) {
     return fail(error_code::invalid,
                 quipu::quoted(text) + " is not a node's URL: write it like http://127.0.0.1:7400");
   }
