@@ -1,0 +1,5 @@
+quipu_library(quipu_node FILES node.cpp process.cpp
+  USES quipu_cluster quipu_front quipu_host quipu_storage)
+
+add_executable(quipu main.cpp)
+target_link_libraries(quipu PRIVATE quipu_node quipu_cli)
