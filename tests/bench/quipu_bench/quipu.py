@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from signal import Signals
 
-from .cluster import APPENDS_IN_FLIGHT, NAMES, Cluster, figures
+from .cluster import APPENDS_IN_FLIGHT, BOOK, NAMES, Cluster, figures
 from .sandbox import Sandbox
 from .system import (
     PAUSE_LOAD_SECONDS,
@@ -50,6 +50,8 @@ class Quipu:
         cluster = Cluster(self.binary, box)
         cluster.entry = next(name for name in NAMES if name != victim)
         load = cluster.start_appends(seconds=PAUSE_LOAD_SECONDS, in_flight=1)
+        first = f"/v1/books/{BOOK}/records?limit=1"
+        box.until("the load to begin", lambda: cluster.ask(cluster.entry, first)["records"])
         return figures(strike_under(box, load, cluster.nodes[victim], fault))["max_gap_us"] / 1000
 
 

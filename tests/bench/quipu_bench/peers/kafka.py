@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..install import Installer, setting
 from ..sandbox import LOOPBACK, Failed, Process, Sandbox, free_ports
-from ..system import NODES, RECORD_BYTES, Loads, System, find
+from ..system import NODES, RECORD_BYTES, Loads, System
 
 CLUSTER_ID = "cXVpcHUtYmVuY2gta2FmYQ"
 PRODUCER = ["acks=all", "batch.size=524288", "linger.ms=5", "send.buffer.bytes=-1"]
@@ -127,8 +127,10 @@ def _broker_settings(box: Sandbox, first: int, node: int) -> str:
 def systems(installer: Installer) -> list[System]:
     project = Path(__file__).with_suffix(".xml")
     jars = setting("QUIPU_BENCH_KAFKA") or installer.maven("kafka", project)
-    names = " ".join(jar.name for jar in jars.glob("kafka-tools-*.jar"))
-    version = find(r"kafka-tools-(\d\S*)\.jar", names)
+    tools = next(jars.glob("kafka-tools-[0-9]*.jar"), None)
+    if tools is None:
+        raise Failed(f"{jars} has no kafka-tools jar")
+    version = tools.stem.removeprefix("kafka-tools-")
     java = installer.run("java", "--version").splitlines()[0]
     settings = ", ".join(["3 KRaft brokers", "warmed JVMs", *BROKER, *PRODUCER])
     workloads = {"append": Kafka(jars).appends}
