@@ -1,0 +1,1 @@
+quipu_library(quipu_front FOLDERS . USES quipu_actors)
