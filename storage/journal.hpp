@@ -25,14 +25,11 @@ struct journal_status {
   std::uint32_t opening = 1;
   /// Set from a failed write until `reopen`.
   std::optional<error> failure;
-  /// Changes when the journal moves on to another segment, which gives `maintain` work.
-  std::uint64_t segments_begun = 0;
-  std::uint64_t frames_found_damaged = 0;
+  /// The number of the segment that takes writes, or 0. A change gives `maintain` work.
+  std::uint64_t segment = 0;
 };
 
-struct journal_usage {
-  /// Of all segment files, spares included.
-  std::uint64_t file_bytes = 0;
+struct journal_space {
   std::uint64_t free_bytes = 0;
   bool low = false;
 };
@@ -68,8 +65,12 @@ public:
   bool empty();
   /// The frames that were found bad, and have been neither replaced nor dropped since, in order.
   std::vector<frame_key> damaged() const;
+  /// How many frames have joined `damaged` since the last call.
+  std::uint64_t take_damage_count();
   journal_status status() const;
-  result<journal_usage> usage();
+  result<journal_space> space();
+  /// The size of all segment files, spares included. It has to list them.
+  result<std::uint64_t> usage();
 
   /// One bounded step of cataloguing, preparing spares or reclaiming. False if there was none.
   result<bool> maintain();

@@ -10,4 +10,8 @@ message disk_health(wire::Health health, const std::string& why, std::uint32_t o
   return report.done();
 }
 
+void count_new_damage(journal& frames, metrics& counters) {
+  counters.frames_damaged.Increment(static_cast<double>(frames.take_damage_count()));
+}
+
 }  // namespace quipu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "actors/metrics.hpp"
 #include "actors/role.hpp"
@@ -21,6 +22,8 @@ private:
   void on_fetch(wire::Fetch::Reader fetch, const address& asker, outbox& out);
   void on_survey(wire::Survey::Reader survey, const address& asker, outbox& out);
   void find_last_cut(const lane& cuts, wire::Surveyed::Builder answer);
+  /// Nothing if the frame is absent or damaged. The journal remembers damage for the keeper.
+  std::optional<message> read(const frame_key& key);
 
   std::shared_ptr<journal> journal_;
   metrics& metrics_;

@@ -23,6 +23,7 @@ public:
 private:
   void acknowledge(outbox& out);
   void give_up(const error& why, outbox& out);
+  void reopen_later(outbox& out);
   message health();
 
   std::shared_ptr<journal> journal_;
@@ -34,7 +35,7 @@ private:
   std::optional<error> failure_;
   duration reopen_delay_{};
   instant reopened_at_{};
-  std::uint64_t segments_begun_ = 0;
+  std::uint64_t segment_ = 0;
   std::uint64_t syncs_ = 0;
   std::uint64_t frames_ = 0;
 };

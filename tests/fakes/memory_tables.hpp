@@ -17,7 +17,8 @@ public:
 
   /// Writes fail with `code`. As on a real disk, every other one of them takes effect all the same.
   void fail_writes(bool failing, error_code code = error_code::io_failed);
-  /// If the table exists, opening, reading and writing it fail with `damaged` until it is destroyed.
+  /// If the table exists, opening, reading and writing it fail with `damaged` until it is
+  /// destroyed.
   void corrupt(const std::string& name);
   /// Of every table, in order.
   std::vector<std::string> names() const;
