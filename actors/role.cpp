@@ -14,7 +14,7 @@ void deliver(role& receiver, const envelope& mail, std::size_t mailbox_depth, ou
     account->setState(as_text(state));
     out.send(mail.from, account.done());
   } else if (addressed && mail.body.is<wire::Crash>()) {
-    throw std::runtime_error{"crashed on purpose, in a drill"};
+    throw std::runtime_error{std::string{drill_crash}};
   } else {
     receiver.receive(mail, out);
   }

@@ -101,6 +101,11 @@ public:
     effects.emplace_back(envelope{self, to, std::move(body)});
   }
 
+  /// Passes mail on, so that the answer goes to whoever first sent it.
+  void forward(const envelope& mail, const address& to) {
+    effects.emplace_back(envelope{mail.from, to, mail.body});
+  }
+
   void wake_at(instant time) { effects.emplace_back(effect::wake_at{time}); }
   void wake_in(duration delay) { wake_at(now + delay); }
 
@@ -115,6 +120,9 @@ public:
   /// The address of one of this node's own singular roles.
   address local(role_kind kind) const { return {self.node, kind}; }
 };
+
+/// Why an actor that was sent Crash stopped.
+inline constexpr std::string_view drill_crash = "crashed on purpose, in a drill";
 
 /// How every host gives a role its mail. Inspect and Crash mean the same to all roles.
 void deliver(role& receiver, const envelope& mail, std::size_t mailbox_depth, outbox& out);

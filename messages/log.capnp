@@ -30,6 +30,9 @@ struct Trim {
   book @0 :Text;
   tag @1 :Text;  # Empty for the whole book.
   before @2 :UInt64;
+  policy @3 :UInt64;
+  # Set when retention asks for the trim: it does nothing unless the book's retention is still the
+  # one that the entry with this seqnum set.
 }
 
 struct Retention {

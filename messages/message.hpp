@@ -123,6 +123,15 @@ void fill(ListBuilder list, const Range& values) {
   }
 }
 
+/// Calls `write(element, value)` for each value, with a list that was initialized to their count.
+template <class ListBuilder, class Range, class Write>
+void write_each(ListBuilder list, const Range& values, Write&& write) {
+  capnp::uint index = 0;
+  for (const auto& value : values) {
+    write(list[index++], value);
+  }
+}
+
 template <class Value, class ListReader>
 std::vector<Value> vector_of(ListReader list) {
   std::vector<Value> values;

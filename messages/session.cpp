@@ -112,6 +112,7 @@ struct session::state {
   instant now;
 
   phase at = phase::disconnected;
+  unsigned greeting_ticks = 0;
   cluster_id cluster{};
   color_id color{};
   std::optional<error> obstacle;
@@ -239,6 +240,10 @@ std::vector<message> session::take_output() {
 
 void session::expire(instant now) {
   state_->now = now;
+  // A Hello is lost if the gateway crashes before reading it.
+  if (state_->at == state::phase::greeting && ++state_->greeting_ticks % 10 == 0) {
+    state_->at = state::phase::connected;
+  }
   const error why = state_->trouble.value_or(
       error{error_code::unavailable, "no answer came within " + format_duration(state_->timeout)});
   state_->entries.expire(now, why);

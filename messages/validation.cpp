@@ -102,6 +102,17 @@ private:
   std::size_t body_bytes_ = 0;
 };
 
+bool bodies_tile(wire::Submission::Reader submission) {
+  std::size_t offset = 0;
+  for (const auto record : submission.getRecords()) {
+    if (record.getOffset() != offset) {
+      return false;
+    }
+    offset += record.getSize();
+  }
+  return offset == submission.getBodies().size();
+}
+
 /// Takes the entry's records from `next_record` on.
 void check_records(wire::Submission::Reader submission, std::size_t count, std::size_t& next_record,
                    entry_check& parts) {
@@ -114,9 +125,6 @@ void check_records(wire::Submission::Reader submission, std::size_t count, std::
   for (; count > 0; --count) {
     const auto record = records[next_record++];
     parts.record(view_of(record.getBook()), record.getTags(), record.getSize());
-    if (std::size_t{record.getOffset()} + record.getSize() > submission.getBodies().size()) {
-      parts.require(fail(error_code::invalid, "a record lies outside the bodies that were sent"));
-    }
   }
 }
 
@@ -214,7 +222,9 @@ result<> check(wire::Submission::Reader submission) {
   if (ahead > limits::writer_window - entries.size()) {
     return fail(error_code::invalid, "a writer has too many entries waiting for their outcome");
   }
-  submission.getBodies();
+  if (!bodies_tile(submission)) {
+    return fail(error_code::invalid, "a submission's records do not add up to its bodies");
+  }
   std::size_t next_record = 0;
   for (const auto each : entries) {
     if (auto checked = check_entry(each, submission, next_record); !checked) {

@@ -1,0 +1,160 @@
+#include "actors/engine/appender.hpp"
+
+#include "messages/failure.hpp"
+
+namespace quipu {
+namespace {
+
+constexpr std::size_t queue_bytes = 64_MiB;
+/// What a waiting submission takes besides its bytes.
+constexpr std::size_t submission_overhead = 512;
+constexpr std::size_t shard_credit_bytes = 4_MiB;
+/// A batch that is not full waits while this many are in flight: load, not a timer, makes it grow.
+constexpr std::size_t small_batches_in_flight = 2;
+/// The supervisors end a term long before this. What is left above it is room for all in flight.
+constexpr std::uint32_t last_safe_counter = 0xe000'0000;
+constexpr std::size_t batch_records_limit = std::numeric_limits<std::uint16_t>::max();
+
+void turn_away(const address& client, const error& why, outbox& out) {
+  if (client.kind == role_kind::connection) {
+    out.send(client, reset_for(why));
+  }
+}
+
+}  // namespace
+
+void appender::submit(const envelope& mail, outbox& out) {
+  if (bytes_ > queue_bytes) {
+    turn_away(mail.from, {error_code::overloaded, "the engine's queue is full: slow down"}, out);
+    return;
+  }
+  bytes_ += mail.body.size() + submission_overhead;
+  arrived_.push_back({mail.from, mail.body});
+}
+
+std::vector<message> appender::send_batches(const mark& at, outbox& out) {
+  std::vector<message> sent;
+  if (!view_.running() || view_.term != at.term || at.counter > last_safe_counter) {
+    return sent;
+  }
+  if (shards_.empty()) {
+    open_shards(out);
+  }
+  for (; !arrived_.empty(); arrived_.pop_front()) {
+    // One writer keeps to one shard, which keeps its entries in order.
+    const std::uint64_t writer = arrived_.front().body.as<wire::Submission>().getWriter();
+    shard& own = shards_[writer % shards_.size()];
+    own.waiting_bytes += arrived_.front().body.size();
+    own.waiting.push_back(std::move(arrived_.front()));
+  }
+  for (shard& own : shards_) {
+    while (may_send(own)) {
+      sent.push_back(pack(own, out.now));
+      replicate(sent.back(), own.id, out);
+    }
+  }
+  return sent;
+}
+
+void appender::open_shards(outbox& out) {
+  for (std::size_t index = 0; index < view_.live->shards.size(); ++index) {
+    if (view_.live->shards[index].engine == out.self.node) {
+      shards_.push_back({.id = static_cast<shard_id>(index)});
+    }
+  }
+  if (shards_.empty()) {
+    for (const submission& each : std::exchange(arrived_, {})) {
+      turn_away(each.client, {error_code::unavailable, "writes have moved to another engine"}, out);
+    }
+    bytes_ = 0;
+  }
+}
+
+bool appender::may_send(const shard& own) const {
+  return !own.waiting.empty() && own.in_flight_bytes < shard_credit_bytes &&
+         (own.in_flight.size() < small_batches_in_flight || own.waiting_bytes >= batch_bytes_);
+}
+
+message appender::pack(shard& own, instant now) {
+  sent_batch& next = own.in_flight.emplace_back(sent_batch{.sent = now});
+  for (std::size_t records = 0; !own.waiting.empty() && next.bytes < batch_bytes_;
+       own.waiting.pop_front()) {
+    records += own.waiting.front().body.as<wire::Submission>().getRecords().size();
+    if (records > batch_records_limit) {
+      break;
+    }
+    next.bytes += own.waiting.front().body.size();
+    next.parts.push_back(std::move(own.waiting.front()));
+  }
+  own.waiting_bytes -= next.bytes;
+  own.in_flight_bytes += next.bytes;
+  metrics_.batch_bytes.Increment(static_cast<double>(next.bytes));
+
+  draft<wire::Batch> batch{next.bytes};
+  batch->setColor(raw(color_));
+  batch->setTerm(raw(view_.term));
+  batch->setShard(raw(own.id));
+  batch->setNumber(++own.last_number);
+  auto parts = batch->initSubmissions(next.parts.size());
+  for (capnp::uint index = 0; index < parts.size(); ++index) {
+    parts.setWithCaveats(index, next.parts[index].body.as<wire::Submission>());
+  }
+  return batch.done();
+}
+
+void appender::replicate(const message& batch, shard_id id, outbox& out) const {
+  const auto& replicas = view_.live->shards[raw(id)].replicas;
+  for (const node_id node : replicas) {
+    out.send({node, role_kind::replica, color_, view_.term, raw(id)}, batch);
+  }
+  std::optional<message> head;
+  for (const node_id node : view_.live->followers) {
+    if (node != out.self.node && !contains(replicas, node) && view_.reaches(node)) {
+      head = head ? head : head_of(batch.as<wire::Batch>());
+      out.send({node, role_kind::engine, color_}, *head);
+    }
+  }
+}
+
+void appender::on_applied(const hearing& heard, seqnum position, outbox& out) {
+  const frame_key key = key_of(heard.batch);
+  const auto own = std::ranges::find(shards_, key.lane.shard, &shard::id);
+  if (own == shards_.end()) {
+    return;
+  }
+  ensure(key.number + own->in_flight.size() == own->last_number + 1, "a shard has one writer");
+  const sent_batch& done = own->in_flight.front();
+  auto verdicts = std::span{heard.outcomes};
+  for (const submission& part : done.parts) {
+    const auto sent = part.body.as<wire::Submission>();
+    const auto own_verdicts = verdicts.first(sent.getEntries().size());
+    verdicts = verdicts.subspan(own_verdicts.size());
+    bytes_ -= part.body.size() + submission_overhead;
+    if (part.client.kind == role_kind::connection) {
+      draft<wire::Outcomes> reply{own_verdicts.size_bytes()};
+      reply->setWriter(sent.getWriter());
+      reply->setFirstCounter(sent.getFirstCounter());
+      reply->setPosition(raw(position));
+      write_each(reply->initOutcomes(own_verdicts.size()), own_verdicts,
+                 [](auto stored, const outcome& each) { write(stored, each); });
+      out.send(part.client, reply.done());
+    }
+  }
+  metrics_.append_seconds.Observe(std::chrono::duration<double>{out.now - done.sent}.count());
+  own->in_flight_bytes -= done.bytes;
+  own->in_flight.pop_front();
+}
+
+void appender::on_term_ended() {
+  std::deque<submission> again;
+  for (shard& own : std::exchange(shards_, {})) {
+    for (sent_batch& unordered : own.in_flight) {
+      std::ranges::move(unordered.parts, std::back_inserter(again));
+    }
+    std::ranges::move(own.waiting, std::back_inserter(again));
+  }
+  std::ranges::move(arrived_, std::back_inserter(again));
+  arrived_ = std::move(again);
+}
+
+}  // namespace quipu

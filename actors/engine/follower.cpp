@@ -1,0 +1,146 @@
+#include "actors/engine/follower.hpp"
+
+#include "messages/limits.hpp"
+
+namespace quipu {
+namespace {
+
+constexpr std::size_t waiting_bytes = 48_MiB;
+/// What a waiting frame takes besides its bytes.
+constexpr std::size_t frame_overhead = 512;
+constexpr std::uint32_t frames_per_fetch = 256;
+
+}  // namespace
+
+follower::follower(color_id color, mark at, const color_view& view, judge& judging,
+                   fetcher& fetching)
+    : color_{color}, view_{view}, judge_{judging}, fetcher_{fetching}, at_{std::move(at)} {}
+
+void follower::offer(const message& frame, bool asked_for) {
+  const frame_key key = key_of(frame);
+  const bool is_batch = frame.is<wire::Batch>();
+  // Frames that were fetched for readers count as asked for too, so only the next one is exempt.
+  const bool is_next = key.lane.term == at_.term && at_.covers({key.lane, key.number - 1});
+  if (at_.covers(key) || (frame_bytes_ > waiting_bytes * (asked_for ? 2 : 1) && !is_next) ||
+      (is_batch && frame.as<wire::Batch>().getForm() == wire::Batch::Form::THINNED)) {
+    return;
+  }
+  if (frames_.emplace(key, frame).second) {
+    frame_bytes_ += frame.size() + frame_overhead;
+    if (is_batch) {
+      judge_.prepare(frame.as<wire::Batch>());
+    }
+  }
+}
+
+void follower::commit(term_id term, std::uint32_t cut) {
+  committed_ = std::max(committed_, std::pair{term, cut});
+}
+
+std::uint32_t follower::last_committed() const {
+  return view_.end_of(at_.term).value_or(committed_.first == at_.term ? committed_.second : 0);
+}
+
+follower::event follower::step(outbox& out) {
+  if (std::exchange(heard_, false)) {
+    hearing_.reset();
+  }
+  if (!within_cut_ && at_.cut >= last_committed()) {
+    return view_.end_of(at_.term) ? finish_term() : event::waiting;
+  }
+  const frame_key next{{color_, at_.term, metalog_shard}, at_.cut + 1};
+  const message* cut = frame(next, last_committed(), out);
+  if (cut == nullptr) {
+    return event::waiting;
+  }
+  const event happened = step_through(cut->as<wire::Cut>(), out);
+  if (happened == event::cut_applied) {
+    forget(next);
+  }
+  return happened;
+}
+
+follower::event follower::step_through(wire::Cut::Reader cut, outbox& out) {
+  const auto progress = cut.getProgress();
+  at_.progress.resize(progress.size());
+  for (std::uint16_t shard = 0; shard < progress.size(); ++shard) {
+    if (at_.progress[shard] == progress[shard]) {
+      continue;
+    }
+    const frame_key key{{color_, at_.term, shard_id{shard}}, at_.progress[shard] + 1};
+    if (!hearing_) {
+      const bool is_here = frames_.contains(key);
+      const message* batch =
+          frame(key, is_here ? key.number : furthest_ordered(key.lane.shard), out);
+      if (batch == nullptr) {
+        return event::waiting;
+      }
+      hearing_ = hearing{*batch, log_time_at(cut.getTime())};
+    }
+    within_cut_ = true;
+    if (!judge_.proceed(*hearing_, at_)) {
+      return event::waiting;
+    }
+    forget(key);
+    ++at_.progress[shard];
+    heard_ = true;
+    return event::batch_applied;
+  }
+  ++at_.cut;
+  at_.time = log_time_at(cut.getTime());
+  within_cut_ = false;
+  return event::cut_applied;
+}
+
+follower::event follower::finish_term() {
+  ensure(at_.cut == view_.end_of(at_.term), "no applied cut lies beyond the end of its term");
+  at_ = mark{.term = after(at_.term), .time = at_.time};
+  while (!frames_.empty() && frames_.begin()->first.lane.term < at_.term) {
+    forget(frames_.begin()->first);
+  }
+  return event::term_ended;
+}
+
+const message* follower::frame(const frame_key& key, std::uint32_t through, outbox& out) {
+  if (const auto found = frames_.find(key); found != frames_.end()) {
+    missing_.reset();
+    return &found->second;
+  }
+  if (!paused_ || missing_ != key) {
+    const std::uint32_t count = std::max(through, key.number) - key.number + 1;
+    fetcher_.fetch(key, std::min(count, frames_per_fetch), true, out);
+  }
+  return nullptr;
+}
+
+/// By the last of the committed cuts that are here and follow on from the next one.
+std::uint32_t follower::furthest_ordered(shard_id shard) const {
+  const lane cuts{color_, at_.term, metalog_shard};
+  const std::uint32_t last = std::clamp(last_committed(), at_.cut + 1, at_.cut + frames_per_fetch);
+  return std::prev(frames_.upper_bound({cuts, last}))
+      ->second.as<wire::Cut>()
+      .getProgress()[raw(shard)];
+}
+
+void follower::forget(const frame_key& key) {
+  const auto found = frames_.find(key);
+  frame_bytes_ -= found->second.size() + frame_overhead;
+  frames_.erase(found);
+}
+
+void follower::give_up(const frame_key& frame) {
+  if (!at_.covers(frame) && !frames_.contains(frame)) {
+    missing_ = frame;
+    paused_ = true;
+  }
+}
+
+std::uint64_t follower::lag() const {
+  std::uint64_t cuts = committed_.first >= std::max(view_.term, at_.term) ? committed_.second : 0;
+  for (term_id term = at_.term; view_.end_of(term); term = after(term)) {
+    cuts += *view_.end_of(term);
+  }
+  return cuts - std::min<std::uint64_t>(cuts, at_.cut);
+}
+
+}  // namespace quipu

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include <absl/container/node_hash_map.h>
+
+#include "actors/engine/aux_data.hpp"
+#include "actors/engine/page_stream.hpp"
+#include "actors/engine/record_cache.hpp"
+#include "actors/index/log_index.hpp"
+
+namespace quipu {
+
+/// An engine's open queries. Each is admitted at its level, looked up in the index, and then given
+/// its records, its auxiliary data or its list; at each stage it may have to wait.
+class reads {
+public:
+  struct parts {
+    color_id color{};
+    const mark& at;
+    log_index& index;
+    tail_check& tail;
+    record_cache& cache;
+    aux_data& aux;
+    quipu::metrics& metrics;
+  };
+
+  reads(const parts& engine, std::uint64_t seed) : engine_{engine}, next_id_{seed >> 1U} {}
+
+  void add(const envelope& queries, outbox& out);
+  void repay(const address& client, std::size_t bytes, outbox& out);
+  void hang_up(const address& client);
+  std::vector<address> clients() const;
+
+  void on_loaded(outbox& out);
+  /// Call it for each batch that is fetched, while it is sure to be in the cache.
+  void on_batch(const frame_key& batch, outbox& out);
+  void on_fetch_ended(const std::vector<frame_key>& missing, outbox& out);
+  void on_books(const message& page);
+  /// Goes on with what the log's progress or the time has freed, and sends the finished pages.
+  void proceed(outbox& out);
+
+  /// Lists of books come from the tables, so they wait for the engine to save its index.
+  bool wants_checkpoint() const { return !unlisted_.empty(); }
+  void on_checkpoint(outbox& out);
+
+  std::optional<instant> next_alarm() const;
+  std::size_t open() const { return open_.size(); }
+
+private:
+  static constexpr std::size_t most_fetching = 32;
+
+  enum class stage : std::uint8_t { admitting, searching, watching, gathering, delegated };
+
+  struct read {
+    read_id id{};
+    address client;
+    message request;
+    wire::Query::Reader query;
+    stage at = stage::admitting;
+    /// For a watch, when it ends; after a batch could not be had, when to look again.
+    instant alarm;
+    instant wait_until;
+    std::uint8_t setbacks = 0;
+
+    search walk;
+    /// The engine's position when the search ended.
+    seqnum searched_through{};
+    std::size_t runs_gathered = 0;
+    found_records found;
+  };
+
+  /// Nothing while the read waits.
+  using step = std::optional<page_stream::contents>;
+
+  step admit(read& asked, outbox& out);
+  step advance(read& asked, outbox& out);
+  step look_up(read& asked, outbox& out);
+  step use_aux(read& asked, outbox& out);
+  step gather(read& asked, outbox& out);
+  step try_later(read& asked, instant now);
+  static void begin_search(read& asked, seqnum from);
+
+  void watch(read& asked);
+  void unwatch(read& asked);
+  void wake_watchers(outbox& out);
+  void ring_alarms(outbox& out);
+  void admit_passed(outbox& out);
+
+  read* find(read_id id);
+  void resume(read_id id, outbox& out);
+  void settle(read& asked, step page);
+  void drop(read& asked);
+
+  parts engine_;
+  read_id next_id_;
+  absl::node_hash_map<read_id, read> open_;
+  std::map<address, page_stream> clients_;
+  std::set<address> unflushed_;
+
+  // What the reads wait for. An id may stay in a vector after its read has gone.
+  std::set<std::pair<seqnum, read_id>> awaiting_position_;
+  std::vector<read_id> awaiting_index_;
+  std::map<std::string, std::set<read_id>> watchers_;
+  std::set<std::pair<instant, read_id>> alarms_;
+  /// The few that are fetching, each with the batch that it needs next, and those in line for that.
+  std::map<read_id, frame_key> fetching_;
+  std::deque<read_id> awaiting_turn_;
+  std::vector<read_id> unlisted_;
+};
+
+}  // namespace quipu

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+
+#include "actors/index/rows.hpp"
+#include "messages/frames.hpp"
+#include "messages/index.capnp.h"
+#include "storage/table.hpp"
+
+namespace quipu {
+
+/// One atomic piece of work on an index's table. It remembers the first error, so the work reads as
+/// if there were none, and nothing that follows from a failed read is written or answered.
+class index_work {
+public:
+  explicit index_work(table& rows) : table_{rows} {}
+
+  /// Empty if the row is absent. It does not see this work's own changes.
+  std::string get(std::string_view key);
+  /// A cursor at the first row at or after `key`. There is one; seeking again moves it.
+  cursor& seek(std::string_view key);
+  cursor& seek_before(std::string_view key);
+
+  void put(std::string key, std::string value) {
+    changes_.push_back({std::move(key), std::move(value)});
+  }
+  void erase(std::string key) { changes_.push_back({std::move(key), std::nullopt}); }
+
+  /// Writes the changes, if there are any and every read succeeded.
+  result<> finish();
+
+private:
+  cursor& rows();
+
+  table& table_;
+  std::unique_ptr<cursor> cursor_;
+  std::vector<row_change> changes_;
+  result<> status_;
+};
+
+seqnum seqnum_in(std::string_view value);
+
+/// See BookRow in index.capnp.
+struct book_row {
+  seqnum last{};
+  seqnum deleted{};
+  std::uint64_t records = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t debt = 0;
+
+  /// Of an empty value, a book that was never written.
+  static book_row from(std::string_view value);
+  std::string value() const;
+};
+
+}  // namespace quipu

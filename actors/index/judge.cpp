@@ -1,0 +1,269 @@
+#include "actors/index/judge.hpp"
+
+#include "messages/limits.hpp"
+
+namespace quipu {
+namespace {
+
+outcome outcome_from(wire::Outcome::Reader stored) {
+  return {stored.getVerdict(), stored.getGuard(), seqnum{stored.getSeq()},
+          log_time_at(stored.getTime())};
+}
+
+std::string key_row(wire::Conditions::Reader conditions) {
+  return row_key(row_kind::key, view_of(conditions.getKey()));
+}
+
+bool in_force(std::string_view judged, log_time now) {
+  return !judged.empty() && expiry_of(judged) > now;
+}
+
+outcome repeat_of(std::string_view earlier, wire::Conditions::Reader conditions) {
+  const message row = body_of<wire::KeyRow>(earlier);
+  const auto first = row.as<wire::KeyRow>();
+  return first.getFingerprint() == conditions.getFingerprint() ? outcome_from(first.getOutcome())
+                                                               : outcome{wire::Verdict::KEY_REUSED};
+}
+
+std::string key_value(wire::Conditions::Reader conditions, const outcome& verdict) {
+  draft<wire::KeyRow> row;
+  row->setFingerprint(conditions.getFingerprint());
+  write(row->initOutcome(), verdict);
+  return judged_value(verdict.time + limits::key_lifetime, row.done());
+}
+
+}  // namespace
+
+void write(wire::Outcome::Builder to, const outcome& from) {
+  to.setVerdict(from.verdict);
+  to.setGuard(from.guard);
+  to.setSeq(raw(from.seq));
+  to.setTime(raw(from.time));
+}
+
+void judge::prepare(wire::Batch::Reader batch) {
+  for (const auto submission : batch.getSubmissions()) {
+    const writer_id writer{submission.getWriter()};
+    if (writer != writer_id{} && !writers_.contains(writer)) {
+      index_.row(row_key(row_kind::writer, writer));
+    }
+    for (const auto entry : submission.getEntries()) {
+      if (entry.hasConditions() || !entry.isAppend()) {
+        gather(entry, {});
+      }
+    }
+  }
+}
+
+bool judge::proceed(hearing& batch, mark& at) {
+  const auto submissions = batch.batch.as<wire::Batch>().getSubmissions();
+  for (; batch.submission < submissions.size(); ++batch.submission) {
+    if (!judge_submission(batch, submissions[batch.submission], at)) {
+      return false;
+    }
+    batch.entry = 0;
+    batch.record = 0;
+  }
+  return true;
+}
+
+bool judge::judge_submission(hearing& batch, wire::Submission::Reader submission, mark& at) {
+  const bool anonymous = submission.getWriter() == 0;
+  const auto found =
+      anonymous ? nullptr : find_writer(writer_id{submission.getWriter()}, batch.time);
+  if (!found) {
+    return false;
+  }
+  writer_state* const writer = *found;
+  while (writer != nullptr && writer->first < submission.getSeen() && !writer->outcomes.empty()) {
+    writer->outcomes.pop_front();
+    ++writer->first;
+  }
+  const frame_key key = key_of(batch.batch);
+  for (const auto entries = submission.getEntries(); batch.entry < entries.size(); ++batch.entry) {
+    const std::uint64_t turn =
+        submission.getFirstCounter() + batch.entry - (writer != nullptr ? writer->first : 0);
+    std::optional<outcome> verdict;
+    if (anonymous || (writer != nullptr && turn == writer->outcomes.size())) {
+      verdict = judge_entry(batch, submission,
+                            {.first = after(at.position()),
+                             .time = batch.time,
+                             .batch = key.number,
+                             .index = static_cast<std::uint16_t>(batch.index),
+                             .count = 1,
+                             .shard = key.lane.shard});
+      if (!verdict) {
+        return false;
+      }
+      if (writer != nullptr) {
+        writer->outcomes.push_back(*verdict);
+      }
+    } else if (writer == nullptr) {
+      verdict = {wire::Verdict::UNKNOWN_WRITER};
+    } else {
+      verdict = turn < writer->outcomes.size() ? writer->outcomes[turn]
+                                               : outcome{wire::Verdict::OUT_OF_TURN};
+    }
+    const std::uint32_t records =
+        entries[batch.entry].isAppend() ? entries[batch.entry].getAppend() : 0;
+    batch.outcomes.push_back(*verdict);
+    batch.record += records;
+    batch.index += records;
+    at.counter += std::max(records, 1U);
+  }
+  return true;
+}
+
+std::optional<outcome> judge::judge_entry(hearing& batch, wire::Submission::Reader submission,
+                                          run place) {
+  const auto entry = submission.getEntries()[batch.entry];
+  const auto facts = gather(entry, place.time);
+  if (!facts) {
+    return std::nullopt;
+  }
+  const auto conditions = entry.getConditions();
+  if (!facts->earlier.empty()) {
+    return repeat_of(facts->earlier, conditions);
+  }
+  outcome verdict{wire::Verdict::ACCEPTED, 0, place.first, place.time};
+  if (conditions.getDeadline() != 0 && raw(place.time) > conditions.getDeadline()) {
+    verdict.verdict = wire::Verdict::LATE;
+  } else if (facts->objection) {
+    verdict = *facts->objection;
+  } else {
+    apply(batch, submission, place, facts->drops);
+  }
+  if (conditions.getKey().size() != 0) {
+    index_.set_row(key_row(conditions), key_value(conditions, verdict));
+  }
+  return verdict;
+}
+
+// Goes on after a miss, so that one load brings all that is missing.
+auto judge::gather(wire::Entry::Reader entry, log_time now) -> std::optional<evidence> {
+  const auto drops = last_dropped(entry);
+  bool complete = drops.has_value();
+  evidence facts{.drops = drops.value_or(no_seqnum)};
+  const auto conditions = entry.getConditions();
+  if (conditions.getKey().size() != 0) {
+    const auto earlier = index_.row(key_row(conditions));
+    complete = complete && earlier;
+    facts.earlier = earlier && in_force(*earlier, now) ? *earlier : std::string_view{};
+  }
+  std::uint16_t position = 0;
+  for (const auto guard : conditions.getGuards()) {
+    const auto last = last_record(view_of(guard.getBook()), view_of(guard.getTag()), max_seqnum);
+    complete = complete && last;
+    if (last && raw(*last) != guard.getLast() && !facts.objection) {
+      facts.objection = {wire::Verdict::GUARD_FAILED, position, *last, now};
+    }
+    ++position;
+  }
+  return complete ? std::optional{facts} : std::nullopt;
+}
+
+std::optional<seqnum> judge::last_record(std::string_view book, std::string_view tag,
+                                         seqnum through) {
+  search walk{.book = book, .tag = tag, .from = through, .reverse = true};
+  if (!index_.advance(walk)) {
+    return std::nullopt;
+  }
+  return walk.found.empty() ? no_seqnum : walk.found.front().first;
+}
+
+std::optional<seqnum> judge::last_dropped(wire::Entry::Reader entry) {
+  if (entry.isDeleteBook()) {
+    search walk{.book = view_of(entry.getDeleteBook()), .from = max_seqnum, .reverse = true};
+    return !index_.advance(walk)
+               ? std::nullopt
+               : std::optional{walk.found.empty() ? *walk.trimmed : walk.found.front().first};
+  }
+  if (!entry.isTrim() || entry.getTrim().getBefore() == 0) {
+    return no_seqnum;
+  }
+  const auto trim = entry.getTrim();
+  const auto book = view_of(trim.getBook());
+  const auto last = last_record(book, view_of(trim.getTag()), seqnum{trim.getBefore() - 1});
+  if (trim.getPolicy() == 0) {
+    return last;
+  }
+  const auto policy = index_.row(row_key(row_kind::retention, book));
+  if (!policy || !last) {
+    return std::nullopt;
+  }
+  const bool stands =
+      !policy->empty() &&
+      body_of<wire::RetentionRow>(*policy).as<wire::RetentionRow>().getSeq() == trim.getPolicy();
+  return stands ? *last : no_seqnum;
+}
+
+void judge::apply(hearing& batch, wire::Submission::Reader submission, run place, seqnum drops) {
+  const auto entry = submission.getEntries()[batch.entry];
+  if (entry.isAppend()) {
+    const auto records = submission.getRecords();
+    for (std::uint32_t offset = 0; offset < entry.getAppend(); ++offset) {
+      const auto record = records[batch.record + offset];
+      const auto book = view_of(record.getBook());
+      place.bytes = record.getSize();
+      index_.add(book, {}, place);
+      for (const auto tag : record.getTags()) {
+        index_.add(book, view_of(tag), place);
+      }
+      place.first = after(place.first);
+      ++place.index;
+    }
+    batch.records_accepted += entry.getAppend();
+  } else if (entry.isEnroll()) {
+    writers_[writer_id{raw(place.first)}].expiry = place.time + limits::writer_lifetime;
+  } else if (entry.isRetain()) {
+    set_retention(entry.getRetain(), place.first);
+  } else if (entry.isDeleteBook()) {
+    index_.set_row(row_key(row_kind::retention, view_of(entry.getDeleteBook())), {});
+    index_.trim(view_of(entry.getDeleteBook()), {}, drops, true);
+  } else if (drops != no_seqnum) {
+    index_.trim(view_of(entry.getTrim().getBook()), view_of(entry.getTrim().getTag()), drops,
+                false);
+  }
+}
+
+void judge::set_retention(wire::Retention::Reader retention, seqnum seq) {
+  draft<wire::RetentionRow> row{limits::name_bytes};
+  row->setSeq(raw(seq));
+  row->setRetention(retention);
+  const bool limits_any = retention.getMaxAge() != 0 || retention.getMaxBytes() != 0;
+  index_.set_row(row_key(row_kind::retention, view_of(retention.getBook())),
+                 limits_any ? judged_value(log_time::max(), row.done()) : "");
+}
+
+auto judge::find_writer(writer_id id, log_time now) -> std::optional<writer_state*> {
+  auto found = writers_.find(id);
+  if (found == writers_.end()) {
+    const auto value = index_.row(row_key(row_kind::writer, id));
+    if (!value || value->empty()) {
+      return value ? std::optional<writer_state*>{nullptr} : std::nullopt;
+    }
+    const message row = body_of<wire::WriterRow>(*value);
+    writer_state saved{row.as<wire::WriterRow>().getFirst(), {}, expiry_of(*value)};
+    for (const auto each : row.as<wire::WriterRow>().getOutcomes()) {
+      saved.outcomes.push_back(outcome_from(each));
+    }
+    found = writers_.emplace(id, std::move(saved)).first;
+  }
+  if (found->second.expiry <= now) {
+    return nullptr;
+  }
+  found->second.expiry = now + limits::writer_lifetime;
+  return &found->second;
+}
+
+void judge::save_writers() {
+  for (const auto& [id, writer] : std::exchange(writers_, {})) {
+    draft<wire::WriterRow> row{writer.outcomes.size() * sizeof(outcome)};
+    row->setFirst(writer.first);
+    write_each(row->initOutcomes(writer.outcomes.size()), writer.outcomes,
+               [](auto stored, const outcome& each) { write(stored, each); });
+    index_.set_row(row_key(row_kind::writer, id), judged_value(writer.expiry, row.done()));
+  }
+}
+
+}  // namespace quipu

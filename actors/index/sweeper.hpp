@@ -1,0 +1,29 @@
+#pragma once
+
+#include "actors/index/index_work.hpp"
+
+namespace quipu {
+
+/// Erases what trims and the passing of log time have made garbage, a bounded step at a time. Its
+/// list of jobs is in the table, so they outlive a restart and travel with a copy of the index.
+class sweeper {
+public:
+  /// True if there was something to do.
+  result<bool> step(table& rows, log_time now);
+  /// Counts the steps in which records left the manifest.
+  std::uint64_t deaths() const { return deaths_; }
+
+private:
+  bool sweep_stream(index_work& work);
+  bool sweep_tags(index_work& work);
+  static bool sweep_expired(index_work& work, log_time now);
+  void erase_chunk(index_work& work, std::string_view key);
+
+  std::uint64_t deaths_ = 0;
+  // Erased rows take space until they are compacted. These are the latest, all of one book.
+  std::size_t erased_ = 0;
+  std::string first_erased_;
+  std::string last_erased_;
+};
+
+}  // namespace quipu
