@@ -70,6 +70,8 @@ result<std::vector<located_frame>> reclaimer::next_live_frames() {
   for (int read = 0; read < stretches_per_step && bytes < step_bytes && !scanner_->done(); ++read) {
     const auto found = scanner_->next();
     if (!found) {
+      // One unreadable segment must not hold up all the others.
+      rewritten_.insert(rewriting_);
       return found;
     }
     for (const auto& each : *found) {
