@@ -12,6 +12,9 @@ namespace quipu {
 class file_system;
 class table_store;
 
+/// Of the twin file that holds a node's disk id, votes and layout.
+inline constexpr std::string_view vault_name = "vault";
+
 /// What a node runs on, real or simulated. Each must outlive the node's actors.
 struct machine {
   /// Rooted at the node's data folder.

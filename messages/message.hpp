@@ -132,14 +132,19 @@ void write_each(ListBuilder list, const Range& values, Write&& write) {
   }
 }
 
-template <class Value, class ListReader>
-std::vector<Value> vector_of(ListReader list) {
-  std::vector<Value> values;
+template <class ListReader, class Read>
+auto read_each(ListReader list, Read&& read) {
+  std::vector<decltype(read(list[0]))> values;
   values.reserve(list.size());
-  for (auto value : list) {
-    values.push_back(static_cast<Value>(value));
+  for (auto element : list) {
+    values.push_back(read(element));
   }
   return values;
+}
+
+template <class Value, class ListReader>
+std::vector<Value> vector_of(ListReader list) {
+  return read_each(list, [](auto value) { return static_cast<Value>(value); });
 }
 
 }  // namespace quipu

@@ -1,0 +1,190 @@
+#include "cluster/briefings.hpp"
+
+#include "cluster/census.hpp"
+#include "cluster/diagnosis.hpp"
+#include "messages/failure.hpp"
+#include "messages/order.capnp.h"
+
+namespace quipu {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+/// Writes are let through a pause this short, to wait at the engine for the next term.
+constexpr duration pause_patience = 500ms;
+constexpr duration duties_period = 100ms;
+/// Each pulse's delay moves the clock's reading a little.
+constexpr duration clock_tolerance = 2ms;
+
+/// This node if it can serve; otherwise one that can, with different nodes choosing differently.
+node_id choose_engine(const situation& state, color_id color, std::vector<node_id> among) {
+  std::erase_if(among, [&](node_id node) { return state.engine_on(node, color) == nullptr; });
+  if (among.empty() || contains(among, state.nodes.self())) {
+    return among.empty() ? node_id{} : state.nodes.self();
+  }
+  return among[raw(state.nodes.self()) % among.size()];
+}
+
+node_id choose_reader(const situation& state, const color_state& color) {
+  const node_id placed =
+      color.live ? choose_engine(state, color.id, color.live->engines) : node_id{};
+  return placed != node_id{} ? placed : choose_engine(state, color.id, state.agreed.engine_nodes());
+}
+
+node_id choose_writer(const situation& state, const color_state& color) {
+  std::vector<node_id> writers = color.live ? color.live->engines : std::vector<node_id>{};
+  std::erase_if(writers, [&](node_id node) { return !color.live->writes(node); });
+  return choose_engine(state, color.id, std::move(writers));
+}
+
+/// It changes if the engine restarts, or the link to it breaks.
+std::uint32_t generation_of(const situation& state, node_id engine, color_id color) {
+  const auto& known = state.nodes.of(engine);
+  return (known.links << 16U) + known.report.of(color).generation;
+}
+
+void write_duties(wire::Duties::Color::Builder to, const situation& state,
+                  const color_state& color) {
+  to.setId(raw(color.id));
+  if (const auto floor = replay_floor(state, color, true)) {
+    write(to.initFloor(), *floor);
+  }
+  std::vector<node_id> indexes = state.agreed.engine_nodes();
+  std::erase_if(indexes, [&](node_id node) { return state.engine_on(node, color.id) == nullptr; });
+  std::ranges::stable_sort(indexes, {}, [&](node_id node) {
+    return std::pair{!state.engine_on(node, color.id)->ready, node != state.nodes.self()};
+  });
+  fill(to.initIndexes(indexes.size()), indexes);
+  if (!indexes.empty()) {
+    const engine_status& best = *state.engine_on(indexes.front(), color.id);
+    const std::uint64_t source =
+        raw(indexes.front()) + generation_of(state, indexes.front(), color.id);
+    to.setIndexedTerm(raw(before(best.saved.term)));
+    to.setDeaths((source << 32U) + best.deaths);
+  }
+  const std::vector<lane> wanted = lanes_to_repair(state, color);
+  write_each(to.initWanted(wanted.size()), wanted,
+             [](auto stored, const lane& each) { write(stored, each); });
+}
+
+message duties(const situation& state) {
+  draft<wire::Duties> to{1024};
+  fill(to->initSources(state.nodes.peers().size()), state.nodes.peers());
+  write_each(to->initColors(state.agreed.colors.size()), state.agreed.colors,
+             [&](auto stored, const color_state& color) { write_duties(stored, state, color); });
+  return to.done();
+}
+
+}  // namespace
+
+void briefings::send(const situation& state, const std::vector<color_id>& engines, outbox& out) {
+  set_clock(state, out);
+  for (const color_id color : engines) {
+    tell({out.self.node, role_kind::engine, color}, view_of(state, *state.agreed.find(color)), out);
+  }
+  tell(out.local(role_kind::gateway), routes(state), out);
+  if (state.now >= next_duties_) {
+    next_duties_ = state.now + duties_period;
+    tell(out.local(role_kind::keeper), duties(state), out);
+  }
+}
+
+void briefings::set_clock(const situation& state, outbox& out) {
+  const auto offset = state.nodes.clock_offset(state.agreed);
+  if (offset && (!clock_offset_ || std::chrono::abs(*offset - *clock_offset_) > clock_tolerance)) {
+    clock_offset_ = offset;
+  }
+  std::erase_if(sent_, [&](const auto& each) {
+    return each.first.kind == role_kind::sequencer &&
+           each.first.term != state.agreed.find(each.first.color)->term;
+  });
+  for (const color_state& color : state.agreed.colors) {
+    if (clock_offset_ && color.live && color.live->sequencers.front() == out.self.node) {
+      draft<wire::Clock> clock;
+      clock->setOffset(clock_offset_->count());
+      tell(color.live->sequencer_at(color.id, 0), clock.done(), out);
+    }
+  }
+}
+
+void briefings::tell(const address& actor, const message& news, outbox& out) {
+  const auto [last, is_first] = sent_.try_emplace(actor, news);
+  if (is_first || last->second.bytes().view() != news.bytes().view()) {
+    last->second = news;
+    out.send(actor, news);
+  }
+}
+
+message briefings::view_of(const situation& state, const color_state& color) const {
+  draft<wire::View> to{1024};
+  to->setTerm(raw(color.term));
+  if (color.live) {
+    write(to->initLive(), *color.live);
+  }
+  to->setSealed(state.nodes.own().of(color.id).sealed == color.term);
+  auto ends = to->initEnds(color.closed.size());
+  for (capnp::uint index = 0; index < ends.size(); ++index) {
+    ends.set(index, color.closed[index].last_cut);
+  }
+  write_each(to->initPeers(state.nodes.peers().size()), state.nodes.peers(),
+             [&](auto stored, node_id node) {
+               const engine_status* engine = state.engine_on(node, color.id);
+               stored.setNode(raw(node));
+               stored.setSaved(engine != nullptr ? raw(engine->saved.position()) : 0);
+             });
+  to->setClockOffset(clock_offset_.value_or(duration::zero()).count());
+  return to.done();
+}
+
+std::optional<error> briefings::obstacle(const situation& state, const color_state& color) {
+  auto waiting = waiting_for(state, color);
+  if (!waiting && choose_writer(state, color) == node_id{}) {
+    waiting = "an engine that this node can reach";
+  }
+  if (waiting) {
+    return error{error_code::unavailable,
+                 "the color " + color.config.name + " is waiting for " + *waiting};
+  }
+  if (is_out_of_space(state, color)) {
+    return error{error_code::no_space, "the disks are full: trim or delete books, or add space"};
+  }
+  return std::nullopt;
+}
+
+message briefings::routes(const situation& state) {
+  draft<wire::Routes> to{1024};
+  to->setCluster(raw(state.agreed.cluster));
+  if (state.agreed.version == 0) {
+    write(to->initObstacle(),
+          {error_code::unavailable,
+           "the node is waiting for " + waiting_to_found(config_, state.nodes)});
+  }
+  write_each(to->initColors(state.agreed.colors.size()), state.agreed.colors,
+             [&](auto stored, const color_state& color) {
+               auto problem = obstacle(state, color);
+               const node_id reader = choose_reader(state, color);
+               const node_id placed_writer = choose_writer(state, color);
+               const node_id writer = placed_writer != node_id{} ? placed_writer : reader;
+               const auto served = last_served_.find(color.id);
+               if (!problem) {
+                 last_served_[color.id] = state.now;
+               } else if (problem->code == error_code::unavailable && reader != node_id{} &&
+                          served != last_served_.end() &&
+                          state.now - served->second < pause_patience) {
+                 problem.reset();
+               }
+               stored.setName(as_text(color.config.name));
+               stored.setColor(raw(color.id));
+               stored.setReader(raw(reader));
+               stored.setWriter(raw(writer));
+               stored.setGeneration(std::uint64_t{generation_of(state, reader, color.id)} << 32U |
+                                    generation_of(state, writer, color.id));
+               if (problem) {
+                 write(stored.initObstacle(), *problem);
+               }
+             });
+  return to.done();
+}
+
+}  // namespace quipu

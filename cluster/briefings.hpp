@@ -1,0 +1,33 @@
+#pragma once
+
+#include "cluster/situation.hpp"
+
+namespace quipu {
+
+/// Keeps a node's engines, gateway and keeper told of what concerns them, as it changes.
+class briefings {
+public:
+  explicit briefings(const cluster_config& config) : config_{config} {}
+
+  /// `engines` are the colors that have one here.
+  void send(const situation& state, const std::vector<color_id>& engines, outbox& out);
+  /// The actor has been replaced, and its successor has been told nothing.
+  void forget(const address& actor) { sent_.erase(actor); }
+
+  /// Why this node cannot serve the color in full, if it cannot.
+  static std::optional<error> obstacle(const situation& state, const color_state& color);
+
+private:
+  message view_of(const situation& state, const color_state& color) const;
+  message routes(const situation& state);
+  void set_clock(const situation& state, outbox& out);
+  void tell(const address& actor, const message& news, outbox& out);
+
+  const cluster_config& config_;
+  std::map<address, message> sent_;
+  std::map<color_id, instant> last_served_;
+  std::optional<duration> clock_offset_;
+  instant next_duties_;
+};
+
+}  // namespace quipu

@@ -1,0 +1,89 @@
+#include "cluster/proposer.hpp"
+
+namespace quipu {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+// Both grow with each setback, so that slow disks and rivals are outlasted.
+constexpr duration phase_patience = 250ms;
+constexpr duration rival_pause = 10ms;
+constexpr unsigned most_doublings = 5;
+
+}  // namespace
+
+void proposer::prepare(outbox& out) {
+  if (phase_ == phase::prepared || out.now < patience_) {
+    return;
+  }
+  setbacks_ = std::min(setbacks_ + (phase_ == phase::idle ? 0 : 1), most_doublings);
+  ballot_ = {++highest_round_, boot_};
+  value_ballot_ = {};
+  value_.reset();
+  draft<wire::Prepare> request;
+  request->setVersion(agreed_.version);
+  write(request->initBallot(), ballot_);
+  begin(phase::preparing, request.done(), out);
+}
+
+void proposer::propose(const message& value, outbox& out) {
+  value_ = value;
+  draft<wire::Accept> request{value.size()};
+  request->setVersion(agreed_.version);
+  write(request->initBallot(), ballot_);
+  request->setValue(value.as<wire::Layout>());
+  begin(phase::accepting, request.done(), out);
+}
+
+void proposer::begin(phase next, const message& request, outbox& out) {
+  phase_ = next;
+  votes_.clear();
+  patience_ = out.now + phase_patience * (setbacks_ + 1);
+  for (const voter& seat : agreed_.voters) {
+    out.send({seat.node, role_kind::supervisor}, request);
+  }
+}
+
+std::optional<message> proposer::on(wire::Vote::Reader vote, outbox& out) {
+  const ballot promised = ballot_from(vote.getPromised());
+  const ballot accepted = ballot_from(vote.getAccepted());
+  if (vote.getVersion() != agreed_.version || phase_ == phase::idle || promised < ballot_) {
+    return std::nullopt;
+  }
+  if (promised > ballot_) {
+    highest_round_ = std::max(highest_round_, promised.round);
+    phase_ = phase::idle;
+    const duration pause = rival_pause * (1U << setbacks_);
+    setbacks_ = std::min(setbacks_ + 1, most_doublings);
+    patience_ = out.now + pause + duration{random_() % pause.count()};
+    out.wake_at(patience_);
+    return std::nullopt;
+  }
+  if (phase_ == phase::preparing && vote.hasValue() && accepted > value_ballot_) {
+    value_ballot_ = accepted;
+    value_ = copy_of(vote.getValue());
+  }
+  if (phase_ == phase::preparing || (phase_ == phase::accepting && accepted == ballot_)) {
+    votes_.insert(disk_id{vote.getDisk()});
+  }
+  if (phase_ == phase::prepared || votes_.size() < agreed_.majority()) {
+    return std::nullopt;
+  }
+  if (phase_ == phase::accepting) {
+    return value_;
+  }
+  phase_ = phase::prepared;
+  if (value_) {
+    propose(message{*value_}, out);
+  }
+  return std::nullopt;
+}
+
+void proposer::reset() {
+  phase_ = phase::idle;
+  patience_ = {};
+  setbacks_ = 0;
+}
+
+}  // namespace quipu
