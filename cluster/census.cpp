@@ -19,11 +19,11 @@ constexpr int opening_patience = 20;
 struct holder {
   const member* node;
   const report* said;
-  const holdings* held;
+  const held_lanes* held;
 };
 
 holder holder_of(const situation& state, const member& node, color_id color) {
-  static const holdings nothing;
+  static const held_lanes nothing;
   const auto& known = state.nodes.of(node.id);
   const auto held = known.holdings.find(color);
   return {&node, &known.report, held == known.holdings.end() ? &nothing : &held->second};

@@ -109,7 +109,7 @@ void roster::on(wire::Report::Reader stored, node_id node, outbox& out) {
 
 void roster::on(wire::Holdings::Reader stored, node_id node) {
   const color_id color{stored.getColor()};
-  holdings& held =
+  held_lanes& held =
       entries_[node].holdings[color] = {term_id{stored.getThroughTerm()}, {}, stored.getDamaged()};
   for (const auto each : stored.getLanes()) {
     held.lanes[{color, term_id{each.getTerm()}, shard_id{each.getShard()}}] = each.getWhole();

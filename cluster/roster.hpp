@@ -10,7 +10,7 @@
 namespace quipu {
 
 /// See Holdings in repair.capnp.
-struct holdings {
+struct held_lanes {
   term_id through{};
   /// Whether each lane with live records is whole on the node.
   std::map<lane, bool> lanes;
@@ -27,7 +27,7 @@ public:
     bool up = false;
     /// Kept while it is down.
     quipu::report report;
-    std::map<color_id, quipu::holdings> holdings;
+    std::map<color_id, held_lanes> holdings;
     /// When it last came up or went down.
     instant since;
     std::uint32_t links = 0;

@@ -27,7 +27,7 @@ open_engine::open_engine(color_id color, const color_view& view, wire::Stored::R
       judge_{index_},
       fetcher_{view, seed},
       follower_{color, checkpointer_.saved(), view, judge_, fetcher_},
-      appender_{color, view, tuned, meters},
+      batcher_{color, view, tuned, meters},
       tail_{color, view, seed},
       cache_{color, tuned.record_cache_bytes, fetcher_, meters},
       aux_{color, view, tuned.aux_cache_bytes},
@@ -37,7 +37,7 @@ void open_engine::receive(const envelope& mail, outbox& out) {
   const message& body = mail.body;
   if (body.is<wire::Submission>()) {
     if (body.as<wire::Submission>().getEntries().size() != 0) {
-      appender_.submit(mail, out);
+      batcher_.submit(mail, out);
     }
   } else if (body.is<wire::Queries>()) {
     reads_.add(mail, out);
@@ -117,7 +117,7 @@ void open_engine::on_new_view(outbox& out) {
 
 void open_engine::work(outbox& out) {
   follow(out);
-  for (const message& batch : appender_.send_batches(follower_.at(), out)) {
+  for (const message& batch : batcher_.send_batches(follower_.at(), out)) {
     on_frame(batch, false, out);
   }
   reads_.proceed(out);
@@ -144,7 +144,7 @@ void open_engine::follow(outbox& out) {
       between_cuts(out);
       break;
     case follower::event::term_ended:
-      appender_.on_term_ended();
+      batcher_.on_term_ended();
       break;
     }
   }
@@ -156,7 +156,7 @@ void open_engine::on_applied(const hearing& heard, outbox& out) {
   metrics_.entries_void.Increment(
       static_cast<double>(std::ranges::count_if(heard.outcomes, is_void)));
   checkpointer_.note_applied(heard.batch.size());
-  appender_.on_applied(heard, follower_.at().position(), out);
+  batcher_.on_applied(heard, follower_.at().position(), out);
 }
 
 // Shedding within a cut could take away, again and again, what its next entry has had loaded.
@@ -238,7 +238,7 @@ boost::json::object open_engine::inspect() const {
           {"saved", std::to_string(raw(checkpointer_.saved().position()))},
           {"lag_cuts", follower_.lag()},
           {"waiting_for", waiting_for()},
-          {"append_bytes", appender_.bytes()},
+          {"append_bytes", batcher_.bytes()},
           {"open_reads", reads_.open()},
           {"record_cache_bytes", cache_.bytes()},
           {"index_cache_bytes", index_.bytes()}};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/engine/appender.hpp"
+#include "actors/engine/batcher.hpp"
 #include "actors/engine/checkpointer.hpp"
 #include "actors/engine/engine_status.hpp"
 #include "actors/engine/follower.hpp"
@@ -48,7 +48,7 @@ private:
   judge judge_;
   fetcher fetcher_;
   follower follower_;
-  appender appender_;
+  batcher batcher_;
   tail_check tail_;
   record_cache cache_;
   aux_data aux_;

@@ -1,4 +1,4 @@
-#include "actors/engine/appender.hpp"
+#include "actors/engine/batcher.hpp"
 
 #include "messages/failure.hpp"
 
@@ -23,7 +23,7 @@ void turn_away(const address& client, const error& why, outbox& out) {
 
 }  // namespace
 
-void appender::submit(const envelope& mail, outbox& out) {
+void batcher::submit(const envelope& mail, outbox& out) {
   if (bytes_ > queue_bytes) {
     turn_away(mail.from, {error_code::overloaded, "the engine's queue is full: slow down"}, out);
     return;
@@ -32,7 +32,7 @@ void appender::submit(const envelope& mail, outbox& out) {
   arrived_.push_back({mail.from, mail.body});
 }
 
-std::vector<message> appender::send_batches(const mark& at, outbox& out) {
+std::vector<message> batcher::send_batches(const mark& at, outbox& out) {
   std::vector<message> sent;
   if (!view_.running() || view_.term != at.term || at.counter > last_safe_counter) {
     return sent;
@@ -56,7 +56,7 @@ std::vector<message> appender::send_batches(const mark& at, outbox& out) {
   return sent;
 }
 
-void appender::open_shards(outbox& out) {
+void batcher::open_shards(outbox& out) {
   for (std::size_t index = 0; index < view_.live->shards.size(); ++index) {
     if (view_.live->shards[index].engine == out.self.node) {
       shards_.push_back({.id = static_cast<shard_id>(index)});
@@ -70,12 +70,12 @@ void appender::open_shards(outbox& out) {
   }
 }
 
-bool appender::may_send(const shard& own) const {
+bool batcher::may_send(const shard& own) const {
   return !own.waiting.empty() && own.in_flight_bytes < shard_credit_bytes &&
          (own.in_flight.size() < small_batches_in_flight || own.waiting_bytes >= batch_bytes_);
 }
 
-message appender::pack(shard& own, instant now) {
+message batcher::pack(shard& own, instant now) {
   sent_batch& next = own.in_flight.emplace_back(sent_batch{.sent = now});
   for (std::size_t records = 0; !own.waiting.empty() && next.bytes < batch_bytes_;
        own.waiting.pop_front()) {
@@ -102,7 +102,7 @@ message appender::pack(shard& own, instant now) {
   return batch.done();
 }
 
-void appender::replicate(const message& batch, shard_id id, outbox& out) const {
+void batcher::replicate(const message& batch, shard_id id, outbox& out) const {
   const auto& replicas = view_.live->shards[raw(id)].replicas;
   for (const node_id node : replicas) {
     out.send({node, role_kind::replica, color_, view_.term, raw(id)}, batch);
@@ -116,7 +116,7 @@ void appender::replicate(const message& batch, shard_id id, outbox& out) const {
   }
 }
 
-void appender::on_applied(const hearing& heard, seqnum position, outbox& out) {
+void batcher::on_applied(const hearing& heard, seqnum position, outbox& out) {
   const frame_key key = key_of(heard.batch);
   const auto own = std::ranges::find(shards_, key.lane.shard, &shard::id);
   if (own == shards_.end()) {
@@ -145,7 +145,7 @@ void appender::on_applied(const hearing& heard, seqnum position, outbox& out) {
   own->in_flight.pop_front();
 }
 
-void appender::on_term_ended() {
+void batcher::on_term_ended() {
   std::deque<submission> again;
   for (shard& own : std::exchange(shards_, {})) {
     for (sent_batch& unordered : own.in_flight) {

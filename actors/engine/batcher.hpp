@@ -12,9 +12,9 @@ namespace quipu {
 
 /// Packs waiting submissions into batches for this engine's shards, and answers each when its own
 /// engine has applied it. What a term's end left unordered is submitted again in the next.
-class appender {
+class batcher {
 public:
-  appender(color_id color, const color_view& view, const tuning& tuned, metrics& meters)
+  batcher(color_id color, const color_view& view, const tuning& tuned, metrics& meters)
       : color_{color}, view_{view}, batch_bytes_{tuned.batch_bytes}, metrics_{meters} {}
 
   /// A submission from anything but a client's connection is not answered.
