@@ -125,9 +125,10 @@ result<> frame_directory::reopen_catalog() {
   }
   return list_segments(files_).and_then([&](const segment_sizes& sizes) {
     const std::scoped_lock lock{pins_};
-    return open_catalog(catalog_ && catalog_->corrupt()).and_then([&] {
-      return compare_catalog(sizes);
-    });
+    const bool corrupt = catalog_ && catalog_->corrupt();
+    auto compared = open_catalog(corrupt).and_then([&] { return compare_catalog(sizes); });
+    rebuilds_ += corrupt || !unscanned_.empty() ? 1 : 0;
+    return compared;
   });
 }
 

@@ -29,6 +29,8 @@ public:
   result<std::vector<segment>> open(std::size_t newest);
   /// Above that of every segment that there was on opening.
   std::uint64_t unused_number() const { return unused_number_; }
+  /// How many times the catalog has had to be rebuilt since opening. Any thread may ask.
+  std::uint32_t rebuilds() const { return rebuilds_; }
   /// One step towards a sound catalog of every closed segment. False if there was none to take.
   result<bool> catch_up();
   /// Only while `catch_up` has nothing to do.
@@ -51,6 +53,7 @@ private:
   table_store& tables_;
   recent_frames recent_;
   std::uint64_t unused_number_ = 1;
+  std::atomic<std::uint32_t> rebuilds_ = 0;
   /// The segments through this number belong in the catalog.
   std::uint64_t catalog_through_ = 0;
 

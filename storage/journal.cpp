@@ -130,7 +130,9 @@ std::uint64_t journal::take_damage_count() {
 }
 
 journal_status journal::status() const {
-  return parts_->writer.status();
+  journal_status status = parts_->writer.status();
+  status.opening += parts_->directory.rebuilds();
+  return status;
 }
 
 result<journal_space> journal::space() {

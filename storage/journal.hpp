@@ -21,7 +21,8 @@ struct journal_options {
 };
 
 struct journal_status {
-  /// 1 at first, and one more after each `reopen`.
+  /// 1 at first. It rises with each `reopen`, and when the catalog has to be rebuilt, since a scan
+  /// lists no damaged frame.
   std::uint32_t opening = 1;
   /// Set from a failed write until `reopen`.
   std::optional<error> failure;

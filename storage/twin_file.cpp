@@ -155,13 +155,14 @@ result<> twin_file::create(std::size_t copy, std::string_view image) {
   const std::uint64_t capacity = std::max<std::uint64_t>(least_capacity, 2 * image.size());
   return files_->open(path, open_mode::write)
       .and_then([&](std::unique_ptr<file> created) {
-        return created->allocate(capacity)
+        const auto allocated = created->allocate(capacity);
+        return (exists ? result<>{} : allocated)
             .and_then([&] { return created->write(0, image); })
             .and_then([&] { return created->sync(); });
       })
       .and_then([&] { return exists ? result<>{} : files_->rename(path, path_of(copy)); })
       .and_then([&] { return files_->sync_folder(""); })
-      .map([&] { capacity_[copy] = capacity; });
+      .map([&] { capacity_[copy] = exists ? image.size() : capacity; });
 }
 
 }  // namespace quipu

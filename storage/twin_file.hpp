@@ -31,7 +31,7 @@ private:
   std::string name_;
   bool loaded_ = false;
   std::uint64_t serial_ = 0;
-  /// The size of each copy's file, or 0 if it has to be created.
+  /// At most the size of each copy's file, and 0 if it has to be created.
   std::array<std::uint64_t, 2> capacity_{};
   /// The copy to write first: the other one is known to be good, if either is.
   std::size_t weaker_ = 0;

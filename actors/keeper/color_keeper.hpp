@@ -14,6 +14,7 @@ public:
   void set_duties(color_duties duties);
   /// The frames of the term are no longer what the last walk found.
   void recheck(term_id term) { schedule_.request(walk_cause::changed, {term, term}); }
+  void recheck_all() { schedule_.request(walk_cause::changed, {}); }
   void set_damaged(std::span<const frame_key> damaged) { holdings_.set_damaged(damaged); }
   void retry_soon() { repair_.retry_soon(); }
 

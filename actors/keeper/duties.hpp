@@ -5,6 +5,7 @@
 
 #include "messages/frames.hpp"
 #include "messages/repair.capnp.h"
+#include "storage/frame.hpp"
 
 namespace quipu {
 
@@ -17,7 +18,9 @@ struct color_duties {
   std::uint64_t deaths = 0;
   std::vector<lane> wanted;
 
-  bool below_floor(const frame_key& key) const { return floor && floor->covers(key); }
+  /// The floor's own cut is not below it: it may be the last of a live term, which a seal must
+  /// find.
+  bool below_floor(const frame_key& key) const;
 };
 
 color_duties duties_from(wire::Duties::Color::Reader stored);

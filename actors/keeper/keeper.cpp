@@ -62,6 +62,15 @@ struct keeper::jobs {
     }
   }
 
+  // A rebuilt catalog lists dropped frames again, and damaged ones no more.
+  void notice_reopening() {
+    if (const auto latest = frames->status().opening; std::exchange(opening, latest) != latest) {
+      for (auto& [id, color] : colors) {
+        color.recheck_all();
+      }
+    }
+  }
+
   bool below_floor(const frame_key& key) const {
     const auto color = colors.find(key.lane.color);
     return color != colors.end() && color->second.duties().below_floor(key);
@@ -70,6 +79,7 @@ struct keeper::jobs {
   /// Each job does a bounded share of its work, and asks to be woken when it has more.
   void step(outbox& out) {
     fetcher.step(out);
+    notice_reopening();
     notice_damage(out.now);
     mending.step([&](const frame_key& key) { return below_floor(key); }, out);
     for (auto& [id, color] : colors) {
@@ -80,6 +90,7 @@ struct keeper::jobs {
   }
 
   std::shared_ptr<journal> frames;
+  std::uint32_t opening = frames->status().opening;
   request_ids ids;
   upkeep local;
   courier fetcher;

@@ -1,0 +1,1 @@
+quipu_test(storage_tests USES quipu_keeper quipu_fakes)
