@@ -39,8 +39,9 @@ struct Duties {
   struct Color {
     id @0 :UInt32;
     floor @1 :Log.Mark;
-    # Enough indexes are synced here that no frame at or below it is needed for replay: its cuts and
-    # dead records may go. Above it, nothing may. Unset while too few indexes are known.
+    # Enough indexes are synced here that no frame at or below it is needed for replay. Dead records
+    # and cuts may go, except its own cut, which a seal may yet ask for. Above it, nothing may.
+    # Unset while too few indexes are known.
     indexes @2 :List(UInt32);   # The nodes to ask for the manifest, best first.
     indexedTerm @3 :UInt32;     # The first of them has synced all of every term through this one.
     deaths @4 :UInt64;          # Changes whenever records have left its manifest.

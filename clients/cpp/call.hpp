@@ -19,7 +19,7 @@ struct call_of {
 };
 
 /// A request on its way from a caller to a session.
-struct call {
+struct client_call {
   std::string color;
   std::variant<call_of<entry, receipt>, call_of<query, page>, call_of<aux_request, aux_value>,
                call_of<book_query, book_list>, call_of<operator_command, std::string>>

@@ -60,7 +60,7 @@ auto connection::while_current(Handler handler) {
   };
 }
 
-void connection::submit(call&& asked) {
+void connection::submit(client_call&& asked) {
   const auto* read = std::get_if<call_of<query, page>>(&asked.body);
   asked_urgently_ |= read == nullptr || read->request.wait == duration::zero();
   asked_of_log_ |= !std::holds_alternative<call_of<operator_command, std::string>>(asked.body);

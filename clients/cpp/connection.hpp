@@ -22,7 +22,7 @@ public:
   connection(boost::asio::io_context& loop, std::span<const endpoint> nodes, std::string color,
              duration timeout, std::function<void()> on_turn);
 
-  void submit(call&& asked);
+  void submit(client_call&& asked);
   /// Fails all that is open. Nothing may be submitted afterwards.
   void stop(const std::string& why);
 

@@ -21,8 +21,8 @@ constexpr std::size_t inbox_bytes = 4_MiB;
 constexpr std::size_t admitted_bytes = session::backlog_bytes / 4;
 constexpr const char* closed_reason = "the client was closed";
 
-std::size_t weight_of(const call& asked) {
-  std::size_t bytes = sizeof(call);
+std::size_t weight_of(const client_call& asked) {
+  std::size_t bytes = sizeof(client_call);
   if (const auto* write = std::get_if<call_of<entry, receipt>>(&asked.body)) {
     if (const auto* records = std::get_if<std::vector<new_record>>(&write->request.action)) {
       for (const new_record& each : *records) {
@@ -52,7 +52,7 @@ public:
 
   bool is_current() const { return current == this; }
 
-  void dispatch(call&& asked) {
+  void dispatch(client_call&& asked) {
     if (stopped_) {
       asked.refuse({error_code::unavailable, closed_reason});
     } else {
@@ -60,7 +60,7 @@ public:
     }
   }
 
-  void hand_over(call&& asked) {
+  void hand_over(client_call&& asked) {
     std::unique_lock lock{mutex_};
     has_room_.wait(lock, [&] { return closed_ || inbox_weight_ < inbox_bytes; });
     if (closed_) {
@@ -118,7 +118,7 @@ private:
   void admit() {
     do {
       for (; next_taken_ < taken_.size(); ++next_taken_) {
-        call& next = taken_[next_taken_];
+        client_call& next = taken_[next_taken_];
         if (!stopped_ && connection_to(next.color).session().pending_bytes() > admitted_bytes) {
           return;
         }
@@ -161,13 +161,13 @@ private:
   // Shared with callers, under the mutex.
   std::mutex mutex_;
   std::condition_variable has_room_;
-  std::vector<call> inbox_;
+  std::vector<client_call> inbox_;
   std::size_t inbox_weight_ = 0;
   bool closed_ = false;
 
   // The I/O thread's own.
   std::map<std::string, connection> connections_;
-  std::vector<call> taken_;
+  std::vector<client_call> taken_;
   std::size_t next_taken_ = 0;
   bool inbox_has_calls_ = false;
   bool stopped_ = false;
@@ -182,7 +182,7 @@ io_thread::~io_thread() {
   stop();
 }
 
-void io_thread::submit(call&& asked) {
+void io_thread::submit(client_call&& asked) {
   is_current() ? loop_->dispatch(std::move(asked)) : loop_->hand_over(std::move(asked));
 }
 

@@ -16,7 +16,7 @@ public:
   ~io_thread();
 
   /// On the I/O thread this takes no lock. Any other thread waits while the backlog is full.
-  void submit(call&& asked);
+  void submit(client_call&& asked);
   /// Runs the task on the I/O thread, after what it has to send; or here and now, once stopped.
   void post(std::function<void()> task);
   /// Completes every callback. From a callback, that happens once the callback has returned.
