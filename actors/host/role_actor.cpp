@@ -7,6 +7,7 @@
 #include <caf/send.hpp>
 
 #include "actors/host/failure.hpp"
+#include "messages/steady_clock.hpp"
 
 // Within a node, mail is never serialized. Between nodes it travels as a `parcel`.
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(quipu::envelope)
@@ -20,10 +21,6 @@ constexpr std::size_t idle_period = 64;
 template <class Content>
 caf::mailbox_element_ptr item_of(Content content) {
   return caf::make_mailbox_element(nullptr, caf::make_message_id(), {}, std::move(content));
-}
-
-instant steady_now() {
-  return std::chrono::floor<duration>(std::chrono::steady_clock::now());
 }
 
 }  // namespace

@@ -18,10 +18,6 @@ std::atomic<bool> interruption_seen = false;
 
 }  // namespace
 
-instant steady_now() {
-  return std::chrono::time_point_cast<duration>(std::chrono::steady_clock::now());
-}
-
 void catch_interruptions() {
   struct sigaction action {};
   action.sa_handler = [](int /*signal*/) { interruption_seen = true; };

@@ -4,10 +4,9 @@
 #include <string_view>
 
 #include "messages/error.hpp"
+#include "messages/steady_clock.hpp"
 
 namespace quipu {
-
-instant steady_now();
 
 /// From now on the first SIGINT or SIGTERM only sets `interrupted`, so that a command can clean up.
 void catch_interruptions();

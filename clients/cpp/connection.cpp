@@ -4,6 +4,8 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/write.hpp>
 
+#include "messages/steady_clock.hpp"
+
 namespace quipu {
 namespace {
 
@@ -12,28 +14,24 @@ namespace asio = boost::asio;
 /// A node is also not ready while it replaces a silent one, which may be the next on the list.
 constexpr unsigned tolerated_refusals = 1;
 
-instant now() {
-  return std::chrono::time_point_cast<duration>(std::chrono::steady_clock::now());
-}
-
 void ask(session& of, call_of<entry, receipt>& asked) {
-  of.append(std::move(asked.request), now(), std::move(asked.done));
+  of.append(std::move(asked.request), steady_now(), std::move(asked.done));
 }
 
 void ask(session& of, call_of<query, page>& asked) {
-  of.read(std::move(asked.request), now(), std::move(asked.done));
+  of.read(std::move(asked.request), steady_now(), std::move(asked.done));
 }
 
 void ask(session& of, call_of<aux_request, aux_value>& asked) {
-  of.aux(std::move(asked.request), now(), std::move(asked.done));
+  of.aux(std::move(asked.request), steady_now(), std::move(asked.done));
 }
 
 void ask(session& of, call_of<book_query, book_list>& asked) {
-  of.list(std::move(asked.request), now(), std::move(asked.done));
+  of.list(std::move(asked.request), steady_now(), std::move(asked.done));
 }
 
 void ask(session& of, call_of<operator_command, std::string>& asked) {
-  of.command(std::move(asked.request.name), std::move(asked.request.argument), now(),
+  of.command(std::move(asked.request.name), std::move(asked.request.argument), steady_now(),
              std::move(asked.done));
 }
 
@@ -188,7 +186,7 @@ void connection::schedule_tick() {
     if (session_.busy() && (phase_ == phase::dialing || phase_ == phase::connected)) {
       watch_silence();
     }
-    session_.expire(now());
+    session_.expire(steady_now());
     schedule_flush();
   });
 }
@@ -212,7 +210,8 @@ void connection::watch_silence() {
 
 // A node with no quorum still answers an operator's commands, so those are no reason to leave it.
 void connection::probe() {
-  session_.command("ready", "{}", now(), while_current([this](const result<std::string>& answer) {
+  session_.command("ready", "{}", steady_now(),
+                   while_current([this](const result<std::string>& answer) {
                      asked_urgently_ &= !answer;
                      refusals_ = !answer && asked_of_log_ ? refusals_ + 1 : 0;
                    }));

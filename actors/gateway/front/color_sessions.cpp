@@ -119,10 +119,6 @@ private:
 
 }  // namespace
 
-instant steady_now() {
-  return std::chrono::time_point_cast<duration>(std::chrono::steady_clock::now());
-}
-
 struct color_sessions::state {
   // A session that has never had a position is for a color that does not exist, or not yet.
   void forget_unknown_colors() {

@@ -5,14 +5,13 @@
 
 #include "actors/gateway/front_door.hpp"
 #include "messages/session.hpp"
+#include "messages/steady_clock.hpp"
 
 namespace boost::asio {
 class any_io_executor;
 }
 
 namespace quipu {
-
-instant steady_now();
 
 /// One session for each color, which all HTTP requests share so that they are batched together.
 class color_sessions {
