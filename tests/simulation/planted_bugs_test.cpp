@@ -1,0 +1,131 @@
+#include <doctest/doctest.h>
+
+#include "messages/cluster.capnp.h"
+#include "messages/order.capnp.h"
+#include "tests/simulation/swarm/run.hpp"
+
+// The checker can fail. Each bug is planted around the product, by changing its mail or its disks.
+
+namespace quipu::simulation {
+namespace {
+
+constexpr std::uint64_t most_seeds = 500;
+
+using interceptor = std::function<bool(node&, envelope&)>;
+
+struct hunt {
+  std::vector<fault> faults;
+  shape cluster;
+
+  /// Requires that some seed breaks the promise with the bug, and keeps all promises without it.
+  void catches(promise broken, const std::function<void(world&)>& plant) const {
+    for (std::uint64_t seed = 1; seed <= most_seeds; ++seed) {
+      plan planned = plan::of(seed);
+      planned.shapes = {cluster};
+      planned.faults = faults;
+      if (const auto found = run(planned, verbosity::silent, plant).failure;
+          found && found->broken == broken) {
+        MESSAGE("seed ", seed, ": ", std::string{found->what()});
+        CHECK(!run(planned).failure);
+        return;
+      }
+    }
+    FAIL("no seed caught the bug");
+  }
+
+  void catches(promise broken, const interceptor& bug) const {
+    catches(broken, [&](world& around) { around.intercept = bug; });
+  }
+};
+
+template <class Type, class Change>
+void rewrite(envelope& mail, Change&& change) {
+  if (mail.body.is<Type>()) {
+    message_builder builder{mail.body.size()};
+    builder.setRoot(mail.body.as<Type>());
+    change(builder.getRoot<Type>());
+    mail.body = message::of<Type>(builder.flatten());
+  }
+}
+
+TEST_CASE("answering before the sync is caught") {
+  hunt{}.catches(promise::synced, [](node& sender, envelope& mail) {
+    if (mail.to.kind == role_kind::journal &&
+        (mail.body.is<wire::Batch>() || mail.body.is<wire::Cut>())) {
+      const frame_key key = key_of(mail.body);
+      draft<wire::Synced> early;
+      write(early->initLane(), key.lane);
+      early->setNumber(key.number);
+      sender.post({mail.to, mail.from, early.done()});
+    }
+    return !mail.body.is<wire::Synced>();
+  });
+}
+
+TEST_CASE("a sync that lies is caught") {
+  hunt{{fault::blackout}}.catches(promise::durable, [](world& around) {
+    around.events.in(200ms, [&] {
+      for (node& each : around.nodes) {
+        each.storage.files.lie_about_syncs(true);
+      }
+    });
+  });
+}
+
+TEST_CASE("a latest read that does not wait for the tail is caught") {
+  hunt{{fault::slow_link}}.catches(promise::linearizable, [](node&, envelope& mail) {
+    rewrite<wire::Queries>(mail, [&](auto request) {
+      for (auto query : request.getQueries()) {
+        query.setLevel(query.getLevel() == wire::Level::LATEST ? wire::Level::STALE
+                                                               : query.getLevel());
+      }
+    });
+    return true;
+  });
+}
+
+TEST_CASE("a latest read that takes the primary's word without a quorum is caught") {
+  hunt{{fault::pause, fault::partition}}.catches(promise::linearizable,
+                                                 [](node& sender, envelope& mail) {
+                                                   if (mail.body.is<wire::Tail>()) {
+                                                     sender.post(mail);
+                                                   }
+                                                   return true;
+                                                 });
+}
+
+TEST_CASE("a restarted node's answer to a seal that is passed off as sure is caught") {
+  const hunt wipes{{fault::blackout, fault::wiped_disk}, {.nodes{5}, .sequencers = 2}};
+  wipes.catches(promise::durable, [](node&, envelope& mail) {
+    rewrite<wire::Sealed>(mail, [](auto answer) { answer.setSure(true); });
+    return true;
+  });
+}
+
+TEST_CASE("deduplication that is switched off is caught") {
+  using writers = std::map<address, std::uint64_t>;
+  const hunt retries{{fault::dropped_client, fault::kill}};
+  retries.catches(promise::once_in_order,
+                  [by_connection = writers{}](node&, envelope& mail) mutable {
+                    if (mail.to.kind == role_kind::engine) {
+                      rewrite<wire::Submission>(mail, [&](auto submission) {
+                        by_connection[mail.from] = submission.getWriter();
+                        submission.setWriter(0);
+                      });
+                    }
+                    rewrite<wire::Outcomes>(
+                        mail, [&](auto outcomes) { outcomes.setWriter(by_connection[mail.to]); });
+                    return true;
+                  });
+}
+
+TEST_CASE("a vote that is forgotten is caught") {
+  hunt{{fault::swap, fault::broken_link, fault::slow_link}}.catches(
+      promise::durable, [](node&, envelope& mail) {
+        rewrite<wire::Vote>(mail, [](auto vote) { vote.disownValue(); });
+        return true;
+      });
+}
+
+}  // namespace
+}  // namespace quipu::simulation

@@ -1,0 +1,28 @@
+#include <doctest/doctest.h>
+
+#include "tests/simulation/swarm/run.hpp"
+
+namespace quipu::simulation {
+namespace {
+
+TEST_CASE("a seed replays exactly, and another seed runs differently") {
+  for (std::uint64_t seed = 1; seed <= 30; ++seed) {
+    CAPTURE(seed);
+    const std::uint64_t digest = run(plan::of(seed)).digest;
+    CHECK(run(plan::of(seed)).digest == digest);
+    CHECK(run(plan::of(seed + 1)).digest != digest);
+  }
+}
+
+TEST_CASE("thousands of seeds keep every promise, and reach every rare path") {
+  const sweep_report found = sweep(1, 4000, 2);
+  for (const auto& failed : found.complaints) {
+    FAIL_CHECK(failed.second);
+  }
+  for (const auto& probe : found.reached.runs()) {
+    CHECK_MESSAGE(probe.second > 0, "in no run: ", std::string{probe.first});
+  }
+}
+
+}  // namespace
+}  // namespace quipu::simulation
