@@ -103,7 +103,9 @@ follower::event follower::finish_term() {
 
 const message* follower::frame(const frame_key& key, std::uint32_t through, outbox& out) {
   if (const auto found = frames_.find(key); found != frames_.end()) {
-    missing_.reset();
+    if (missing_ == key) {
+      missing_.reset();
+    }
     return &found->second;
   }
   if (!paused_ || missing_ != key) {
