@@ -118,9 +118,7 @@ bool can_release(const situation& state, const member& node) {
   const auto is_safe = [&](const color_state& color) {
     const auto stores = [](const member& each) { return each.config.roles.storage; };
     const auto indexes = [](const member& each) { return each.config.roles.engine; };
-    const auto stays = [](const member& each) {
-      return each.retiring == no_roles || each.config.roles.sequencer;
-    };
+    const auto stays = [](const member& each) { return !each.leaving; };
     const std::size_t full = full_copies(state.agreed, color);
     return state.is_running(color) && (!node.leaving || color.live->find(node.id) == nullptr) &&
            data_copies(state, color, stores) >= color.config.copies &&
