@@ -154,8 +154,8 @@ void supervisor::on_link_up(node_id peer, outbox& out) {
   const address to{peer, role_kind::supervisor};
   out.send(to, roster::pulse(out));
   out.send(to, message_of(reported_));
-  if (const auto& agreed = acceptor_.state().layout) {
-    out.send(to, *agreed);
+  if (layout_.version != 0) {
+    out.send(to, acceptor_.state().layout.value());
   }
   for (const auto& [color, held] : own_holdings_) {
     out.send(to, held);
@@ -303,10 +303,7 @@ void supervisor::idle(outbox& out) {
 
 void supervisor::reconcile(outbox& out) {
   if (layout_.version == 0) {
-    const cluster_id drawn{raw(roster_.own().boot)};
-    if (const auto first = found_cluster(config_.cluster, roster_, drawn)) {
-      adopt(message_of(*first), out.self.node, out);
-    }
+    found(out);
   }
   changed_ = false;
   for (const address& engine : standing_.follow(layout_, out)) {
@@ -320,6 +317,17 @@ void supervisor::reconcile(outbox& out) {
   coordinator_.advance(state(out), desk_.advance(state(out), out), out);
   dial(out);
   exit_if_relieved(out);
+}
+
+// The first layout is synced before anyone hears of it, or a restart could found a second cluster.
+void supervisor::found(outbox& out) {
+  const cluster_id drawn{raw(roster_.own().boot)};
+  if (acceptor_.synced_version() != 0) {
+    adopt(message{acceptor_.state().layout.value()}, out.self.node, out);
+  } else if (const auto first = found_cluster(config_.cluster, roster_, drawn)) {
+    roster_.own().founding = 0;
+    acceptor_.adopt(message_of(*first), out);
+  }
 }
 
 void supervisor::tell_peers(const message& news, outbox& out) {

@@ -30,8 +30,8 @@
 #define has_term(cluster) (size(accepted[cluster]) >= MAJORITY)
 #endif
 
-/* The product does not have this rule. It closes the gap that README.md describes. */
-#ifdef FOUNDER_SYNCS_FIRST
+/* The founder syncs the first layout before anyone hears of it. */
+#ifndef FOUNDER_ANNOUNCES_FIRST
 #define founder_vault founded
 #else
 #define founder_vault 0
