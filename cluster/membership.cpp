@@ -114,13 +114,19 @@ bool has_majority(const std::vector<voter>& seats, auto&& counts) {
   return static_cast<std::size_t>(std::ranges::count_if(seats, counts)) > seats.size() / 2;
 }
 
+// An engine that was stopped and started within a term would number its batches from 1 again.
+bool is_still_placed(const member& node, const placement& live) {
+  return node.leaving ? live.find(node.id) != nullptr
+                      : node.retiring.engine && contains(live.engines, node.id);
+}
+
 bool can_release(const situation& state, const member& node) {
   const auto is_safe = [&](const color_state& color) {
     const auto stores = [](const member& each) { return each.config.roles.storage; };
     const auto indexes = [](const member& each) { return each.config.roles.engine; };
     const auto stays = [](const member& each) { return !each.leaving; };
     const std::size_t full = full_copies(state.agreed, color);
-    return state.is_running(color) && (!node.leaving || color.live->find(node.id) == nullptr) &&
+    return state.is_running(color) && !is_still_placed(node, *color.live) &&
            data_copies(state, color, stores) >= color.config.copies &&
            index_copies(state, color, indexes) >= full &&
            (!node.retiring.sequencer ||
