@@ -35,7 +35,8 @@ struct session::state {
     color = color_id{welcome.getColor()};
     obstacle =
         welcome.hasObstacle() ? std::optional{error_from(welcome.getObstacle())} : std::nullopt;
-    trouble = obstacle;
+    // A lack of space is told to appends at once, and is never why a request runs out of time.
+    trouble = obstacle && obstacle->code == error_code::no_space ? std::nullopt : obstacle;
   }
 
   void on(wire::Reset::Reader reset) {
