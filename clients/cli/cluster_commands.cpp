@@ -22,9 +22,9 @@ void show(const invocation& run, const json::object& answer, std::string_view te
 /// Says what is being waited for, each time that it changes.
 class progress {
 public:
-  void waiting_for(const std::string& what) {
+  void say(const std::string& what) {
     if (std::exchange(last_, what) != what) {
-      note("  waiting: " + what);
+      note("  " + what);
     }
   }
 
@@ -54,7 +54,7 @@ result<> await_layout(const invocation& run, std::uint64_t layout, duration pati
   progress shown;
   const auto settled = [&](const json::object& status) {
     if (const auto& pending = status.at("pending").as_array(); !pending.empty()) {
-      shown.waiting_for(cell_of(pending.front()));
+      shown.say(cell_of(pending.front()));
     }
     return status.at("layout").to_number<std::uint64_t>() >= layout && status.at("settled") == true;
   };
@@ -113,7 +113,7 @@ result<> drain_node(const invocation& run, const drain_options& options) {
     } else if (answer.at("safe_to_stop") == true) {
       show(run, answer, options.node + " is safe to stop.");
     } else {
-      shown.waiting_for(cell_of(answer.at("waiting_for")));
+      shown.say("waiting for " + cell_of(answer.at("waiting_for")));
       return false;
     }
     return true;

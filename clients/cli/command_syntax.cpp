@@ -1,5 +1,8 @@
 #include "clients/cli/command_syntax.hpp"
 
+#include <algorithm>
+#include <span>
+
 #include <CLI/CLI.hpp>
 
 #include "clients/cli/console.hpp"
@@ -9,11 +12,20 @@ namespace {
 
 constexpr int usage_status = 2;
 
-// CLI11 gives a meaning of its own to words like `[1,2]` and `{}`, which here are records. So they
-// pass through it behind a NUL, which no argument can hold.
-std::string shielded(std::string word) {
-  const bool special = word.starts_with('[') || word == "{}" || word == "%%" || word == "++";
-  return special || word.empty() ? '\0' + word : word;
+// CLI11 gives a meaning of its own to words like `[1,2]` and `{}`, which here are records, and
+// takes
+// `--` to end a subcommand. So literal words pass through it behind a NUL, which no argument holds.
+std::vector<std::string> shielded(std::span<char*> arguments) {
+  std::vector<std::string> words;
+  bool options_ended = false;
+  for (const std::string word : arguments) {
+    if (word == "--" && !std::exchange(options_ended, true)) {
+      continue;
+    }
+    const bool special = word.starts_with('[') || word == "{}" || word == "%%" || word == "++";
+    words.push_back(options_ended || special || word.empty() ? '\0' + word : word);
+  }
+  return words;
 }
 
 std::string unshielded(std::string word) {
@@ -106,10 +118,8 @@ result<int> parse_and_run(int argc, char** argv, const std::string& description,
   program.require_subcommand(0, 1)->set_version_flag("--version", "quipu " QUIPU_VERSION);
   std::function<result<int>()> chosen;
   declare({&program, &chosen});
-  std::vector<std::string> reversed_words;
-  for (int index = argc - 1; index > 0; --index) {
-    reversed_words.push_back(shielded(argv[index]));
-  }
+  auto reversed_words = shielded({argv + std::min(argc, 1), argv + argc});
+  std::ranges::reverse(reversed_words);
   try {
     program.parse(reversed_words);
   } catch (const CLI::ParseError& stopped) {

@@ -64,16 +64,31 @@ public:
   }
 
 private:
+  // A crashed engine rejoins in a later term. That is part of the round, so that its pause counts
+  // and the next round strikes a whole cluster.
   result<> perform_round() {
+    const bool was_settled = is_settled().value_or(false);
+    const auto settled_again = [&] { return was_settled ? is_settled() : true; };
     workload_.take_pause();
     const auto change = options_.crash ? crash() : swap();
-    return change.and_then([&](const json::value&) { return workload_.await_progress(); }).map([&] {
-      pauses_.push_back(workload_.take_pause());
-      rounds_.push_back(
-          json::object{{"pause_us", pauses_.back().count()}, {"reconfiguration", *change}});
-      if (!run_.json) {
-        print_round(*change);
-      }
+    return change
+        .and_then([&](const json::value&) {
+          return wait_until("the cluster to settle", run_.timeout, settled_again);
+        })
+        .and_then([&] { return workload_.await_progress(); })
+        .map([&] {
+          pauses_.push_back(workload_.take_pause());
+          rounds_.push_back(
+              json::object{{"pause_us", pauses_.back().count()}, {"reconfiguration", *change}});
+          if (!run_.json) {
+            print_round(*change);
+          }
+        });
+  }
+
+  result<bool> is_settled() {
+    return ask(run_.cluster, "status").map([](const json::object& status) {
+      return status.at("settled") == true;
     });
   }
 
