@@ -6,7 +6,7 @@ namespace quipu {
 namespace {
 
 /// Of the whole data folder: a node reads its vault before anything else.
-constexpr std::uint32_t format_version = 1;
+constexpr std::uint32_t folder_format = 1;
 /// While the disk is stalled, the votes behind this many saves are dropped.
 constexpr std::size_t most_unsynced = 16;
 
@@ -28,10 +28,10 @@ void write(wire::Ballot::Builder to, const ballot& from) {
 result<vault_state> vault_state::from(buffer bytes) {
   const message body = message::of<wire::VaultState>(std::move(bytes));
   const auto stored = body.as<wire::VaultState>();
-  if (stored.getFormat() != format_version) {
+  if (stored.getFormat() != folder_format) {
     return fail(error_code::invalid,
                 fmt::format("the data folder has format {}, and this program reads {}: upgrade it",
-                            stored.getFormat(), format_version));
+                            stored.getFormat(), folder_format));
   }
   return vault_state{stored.getClusterName(),
                      stored.getNodeName(),
@@ -44,7 +44,7 @@ result<vault_state> vault_state::from(buffer bytes) {
 
 message vault_state::encode() const {
   draft<wire::VaultState> to{512 + size_of(layout) + size_of(value)};
-  to->setFormat(format_version);
+  to->setFormat(folder_format);
   to->setClusterName(as_text(cluster_name));
   to->setNodeName(as_text(node_name));
   to->setDisk(raw(disk));

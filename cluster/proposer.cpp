@@ -9,7 +9,7 @@ namespace {
 // Both grow with each setback, so that slow disks and rivals are outlasted.
 constexpr duration phase_patience = 250ms;
 constexpr duration rival_pause = 10ms;
-constexpr unsigned most_doublings = 5;
+constexpr unsigned most_setbacks = 5;
 
 }  // namespace
 
@@ -17,7 +17,7 @@ void proposer::prepare(outbox& out) {
   if (phase_ == phase::prepared || out.now < patience_) {
     return;
   }
-  setbacks_ = std::min(setbacks_ + (phase_ == phase::idle ? 0 : 1), most_doublings);
+  setbacks_ = std::min(setbacks_ + (phase_ == phase::idle ? 0 : 1), most_setbacks);
   ballot_ = {++highest_round_, boot_};
   value_ballot_ = {};
   value_.reset();
@@ -55,7 +55,7 @@ std::optional<message> proposer::on(wire::Vote::Reader vote, outbox& out) {
     highest_round_ = std::max(highest_round_, promised.round);
     phase_ = phase::idle;
     const duration pause = rival_pause * (1U << setbacks_);
-    setbacks_ = std::min(setbacks_ + 1, most_doublings);
+    setbacks_ = std::min(setbacks_ + 1, most_setbacks);
     patience_ = out.now + pause + duration{random_() % pause.count()};
     out.wake_at(patience_);
     return std::nullopt;

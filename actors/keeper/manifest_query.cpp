@@ -3,7 +3,7 @@
 namespace quipu {
 namespace {
 
-constexpr duration answer_timeout = std::chrono::seconds{1};
+constexpr duration manifest_timeout = std::chrono::seconds{1};
 
 manifest_page page_from(wire::Manifest::Reader manifest, const key_range& asked,
                         term_id promised_term) {
@@ -60,7 +60,7 @@ void manifest_query::ask(const frame_key& from, const color_duties& duties, outb
   const std::size_t turn = misses_ % duties.indexes.size();
   // An index that is merely slow gets its chance in a later round.
   const auto rounds = std::min<std::size_t>(1 + misses_ / duties.indexes.size(), 8);
-  request_ = {ids_.next(out.now), duties.indexes[turn], out.now + rounds * answer_timeout,
+  request_ = {ids_.next(out.now), duties.indexes[turn], out.now + rounds * manifest_timeout,
               turn == 0 ? duties.indexed_term : term_id{0}};
   draft<wire::ListManifest> list;
   list->setId(request_->id);

@@ -4,7 +4,7 @@ namespace quipu {
 namespace {
 
 constexpr duration refresh_period = std::chrono::milliseconds{100};
-constexpr int step_frames = 32;
+constexpr int mends_per_step = 32;
 
 }  // namespace
 
@@ -33,7 +33,7 @@ void mender::step(const std::function<bool(const frame_key&)>& below_floor, outb
   }
   std::vector<wanted_frame> wanted;
   auto key = std::ranges::lower_bound(damaged_, next_);
-  for (int count = 0; key != damaged_.end() && count < step_frames; ++key, ++count) {
+  for (int count = 0; key != damaged_.end() && count < mends_per_step; ++key, ++count) {
     // A walk drops a cut that is below the floor; and a second read may succeed.
     const bool needless = key->lane.shard == metalog_shard && below_floor(*key);
     if (const auto again = journal_.read(*key);

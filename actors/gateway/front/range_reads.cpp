@@ -15,7 +15,7 @@ namespace {
 
 /// A long wait is made of these, so a client that has gone leaves no query behind for long.
 constexpr duration wait_slice = std::chrono::seconds{10};
-constexpr std::size_t reply_bytes = 8_MiB;
+constexpr std::size_t most_reply_bytes = 8_MiB;
 /// About what a subscriber that stops reading costs.
 constexpr std::size_t event_page_bytes = 32_KiB;
 
@@ -80,7 +80,7 @@ private:
       body_.append(count_++ == 0 ? "" : ",").append(record_json(each));
     }
     const bool may_be_more = !records.empty() || (count_ == 0 && waiting());
-    if (may_be_more && !exhausted() && body_.size() < reply_bytes) {
+    if (may_be_more && !exhausted() && body_.size() < most_reply_bytes) {
       fetch(limits::page_records, count_ == 0);
     } else {
       finish();
