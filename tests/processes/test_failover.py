@@ -75,13 +75,22 @@ def test_a_pipelining_client_appends_once_and_in_order_when_its_node_dies(cluste
         assert witness.read_all("lines") == list(zip(seqs.read().split(), lines, strict=True))
 
 
-def test_a_record_keeps_its_seqnum_when_a_follower_restarts_and_the_primary_dies(cluster, book):
+@pytest.mark.parametrize("rejoined", [False, True], ids=["at once", "once it has rejoined"])
+def test_a_record_keeps_its_seqnum_when_a_follower_restarts_and_the_primary_dies(
+    cluster, book, rejoined
+):
     primary = cluster.primary()
     follower, other = cluster.others(primary)
     seq = primary.append(book, "kept")
     follower.kill()
     follower.start()
+    if rejoined:
+        cluster.await_whole()
     primary.kill()
+    if not rejoined:
+        # A restarted node's answer to a seal is unsure, so the term may wait for a third answer.
+        follower.await_alive()
+        primary.start()
     for node in [follower, other]:
         node.await_ready()
         assert node.read_all(book) == [(seq, "kept")]
