@@ -53,7 +53,7 @@ std::pair<std::string, std::size_t> kill_before_sync(story& s, const entry& torn
 TEST_CASE("a node restarts unaided wherever its unsynced tail was cut or zeroed") {
   for (std::size_t kept = 0; kept < 1500; kept += 37) {
     CAPTURE(kept);
-    story s{{.nodes{1}}};
+    story s{shape{.nodes = {node_roles{}}}};
     const seqnum before = s.append(s.n1);
     const auto [path, group] = kill_before_sync(s, s.record("a", 1000));
     std::string bytes = s.n1.storage.files.contents(path);

@@ -87,7 +87,7 @@ TEST_CASE("one byte over the limit is refused at once; records at it reach a rep
 TEST_CASE("awkward names are refused or kept apart, also on a node that is restored") {
   story s;
   const std::string longest(limits::name_bytes, 'a');
-  for (const std::string& name : {std::string{".."}, std::string{}, longest + "a"}) {
+  for (const std::string& name : {std::string{"a/b"}, std::string{}, longest + "a"}) {
     CAPTURE(name);
     CHECK(code_of(s.ask(s.n1, s.record(name))) == error_code::invalid);
   }

@@ -95,7 +95,8 @@ TEST_CASE("a latest read that takes the primary's word without a quorum is caugh
 }
 
 TEST_CASE("a restarted node's answer to a seal that is passed off as sure is caught") {
-  const hunt wipes{{fault::blackout, fault::wiped_disk}, {.nodes{5}, .sequencers = 2}};
+  const hunt wipes{{fault::blackout, fault::wiped_disk},
+                   {.nodes = std::vector<node_roles>(5), .sequencers = 2}};
   wipes.catches(promise::durable, [](node&, envelope& mail) {
     rewrite<wire::Sealed>(mail, [](auto answer) { answer.setSure(true); });
     return true;

@@ -18,5 +18,7 @@ void check_reads(const history& told, const model& log);
 /// Log time grows with the log and is never ahead of the true time, and retention takes nothing
 /// early.
 void check_time(const model& log);
+/// The bytes of each live record are in the files of that many of the members.
+void check_copies(const model& log, const std::vector<node*>& members, std::size_t copies);
 
 }  // namespace quipu::simulation

@@ -6,18 +6,20 @@
 #include "tests/simulation/checks/operation_text.hpp"
 
 namespace quipu::simulation {
+
+namespace json = boost::json;
+
 namespace {
 
 constexpr duration quiet_span = 500ms;
-/// An engine that is not placed may still be opening, or a clock still settling.
+/// Clocks are read from pulses, and a slow link makes those late.
 constexpr duration most_time_lag = 2 * most_clock_skew + 500ms;
 
 void demand_append(trial& run, client& through) {
   const entry mark{std::vector{new_record{"recovery", {}, payload(run.new_record_id(), 0)}}};
   const log_time began = run.around.true_time();
   const operation& done = run.await(run.submit(through, mark));
-  demand_of(done, done.failure() == nullptr, promise::progress,
-            "an append failed with no fault left");
+  demand_of(done, done.failure() == nullptr, promise::progress, "an append failed after recovery");
   demand_of(done, std::get<receipt>(done.reply).time >= began - most_time_lag, promise::clock_free,
             "log time has fallen behind");
 }
@@ -29,7 +31,7 @@ void demand_contents(trial& run, client& through, const std::vector<std::string>
   }
   for (const operation* done : reads) {
     demand_of(*done, run.await(*done).failure() == nullptr, promise::progress,
-              "a read failed with no fault left");
+              "a read failed after recovery");
   }
 }
 
@@ -48,35 +50,16 @@ void demand_quiet(trial& run) {
   }
 }
 
-}  // namespace
-
-std::vector<node*> demand_whole(trial& run) {
-  const instant start = run.around.events.now();
-  auto status = run.command(run.around.nodes.front(), "status");
-  while (!status || !is_whole(*status)) {
-    const duration waited = run.around.events.now() - start;
-    if (waited > trial::patience) {
-      throw violation{promise::progress, "the cluster does not become whole: " +
-                                             (status ? serialize(status->at("pending")) +
-                                                           serialize(status->at("nodes"))
-                                                     : status.error().message)};
-    }
-    run.around.events.run_for(50ms + waited / 4);
-    status = run.command(run.around.nodes.front(), "status");
-  }
+std::vector<node*> members_in(const json::value& status, world& around) {
   std::vector<node*> members;
-  for (const auto& each : status->at("nodes").as_array()) {
-    members.push_back(run.around.find(id_of_node(each.at("name").as_string())));
+  for (const auto& each : status.at("nodes").as_array()) {
+    members.push_back(around.find(id_of_node(each.at("name").as_string())));
   }
   return members;
 }
 
-void demand_recovery(trial& run, const std::vector<std::string>& books) {
-  run.around.trace("all is healed");
-  run.wait_until([&] { return std::ranges::none_of(run.around.nodes, &node::terminating); },
-                 "a node to exit");
-  const std::vector<node*> members = demand_whole(run);
-  run.wait_until([&] { return !run.clients_busy(); }, "the clients to finish");
+void demand_service(trial& run, const std::vector<node*>& members,
+                    const std::vector<std::string>& books) {
   for (const color_config& color : members.front()->file->cluster.colors) {
     for (node* member : members) {
       client& through = run.new_client(*member, {.color = color.name});
@@ -84,8 +67,75 @@ void demand_recovery(trial& run, const std::vector<std::string>& books) {
       demand_contents(run, through, books);
     }
   }
+}
+
+void demand_no_leftovers(const node& member) {
+  for (const auto& [where, hosted] : member.actors()) {
+    const json::object state = where.kind == role_kind::engine ? hosted->inspect() : json::object{};
+    for (const char* held : {"append_bytes", "open_reads"}) {
+      demand(!state.contains(held) || state.at(held) == 0, promise::bounded,
+             "the engine on {} still has {} with no client waiting", member.name, held);
+    }
+  }
+}
+
+std::string trouble_in(const result<json::value>& status) {
+  return status ? serialize(status->at("pending")) + serialize(status->at("nodes"))
+                : status.error().message;
+}
+
+}  // namespace
+
+json::value demand_whole(trial& run) {
+  const instant start = run.around.events.now();
+  while (true) {
+    const auto status = run.command(run.around.nodes.front(), "status");
+    if (status && is_whole(*status)) {
+      return *status;
+    }
+    const duration waited = run.around.events.now() - start;
+    if (waited > trial::patience) {
+      throw violation{promise::progress,
+                      "the cluster does not become whole: " + trouble_in(status)};
+    }
+    run.around.events.run_for(50ms + waited / 4);
+  }
+}
+
+void demand_recovery(trial& run, const std::vector<std::string>& books) {
+  run.around.trace("all is healed");
+  run.wait_until([&] { return std::ranges::none_of(run.around.nodes, &node::terminating); },
+                 "a node to exit");
+  run.wait_until([&] { return !run.clients_busy(); }, "the clients to finish");
+  demand_service(run, members_in(demand_whole(run), run.around), books);
   demand_quiet(run);
-  run.check();
+  const json::value status = demand_whole(run);
+  const std::vector<node*> members = members_in(status, run.around);
+  std::ranges::for_each(members, [](const node* each) { demand_no_leftovers(*each); });
+  for (const json::value& color : status.at("colors").as_array()) {
+    run.check(std::string{color.at("name").as_string()}, members,
+              color.at("copies").to_number<std::size_t>());
+  }
+}
+
+void demand_tolerance(trial& run, const std::vector<std::string>& books) {
+  const json::value status = demand_whole(run);
+  const auto is_fragile = [](const json::value& color) {
+    return color.at("failures_tolerated") == 0;
+  };
+  if (std::ranges::any_of(status.at("colors").as_array(), is_fragile)) {
+    return;
+  }
+  std::vector<node*> others = members_in(status, run.around);
+  const auto decayed =
+      std::ranges::find_if(others, [](const node* each) { return each->storage.decayed; });
+  node& lost = decayed != others.end() ? **decayed : *run.around.chance.pick(others);
+  std::erase(others, &lost);
+  lost.end(ending::power_cut);
+  lost.wipe();
+  demand_service(run, others, books);
+  lost.start();
+  demand_recovery(run, books);
 }
 
 }  // namespace quipu::simulation

@@ -63,14 +63,14 @@ result<json::value> trial::command(node& through, const std::string& name,
   return answer->map([](const std::string& text) { return json::parse(text); });
 }
 
-void trial::check() {
-  for (const auto& [color, told] : histories_) {
-    const model log{wire, wire.color_named(color)};
-    check_writes(told, log);
-    check_reads(told, log);
-    check_time(log);
-    reached.observe(told, log);
-  }
+void trial::check(const std::string& color, const std::vector<node*>& members, std::size_t copies) {
+  const history& told = history_of(color);
+  const model log{wire, wire.color_named(color)};
+  check_writes(told, log);
+  check_reads(told, log);
+  check_time(log);
+  check_copies(log, members, copies);
+  reached.observe(told, log);
   reached.observe(around.meters);
 }
 

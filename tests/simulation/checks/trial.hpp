@@ -28,8 +28,8 @@ public:
   result<boost::json::value> command(node& through, const std::string& name,
                                      const boost::json::object& argument = {});
 
-  /// Judges all that has happened, once every request is answered.
-  void check();
+  /// Judges all that has happened in a color, whose `members` claim to hold `copies` of it.
+  void check(const std::string& color, const std::vector<node*>& members, std::size_t copies);
 
   /// Of simulated time. A node that has flapped is held back for up to 8 s.
   static constexpr duration patience = 30s;

@@ -1,8 +1,25 @@
 #include "tests/simulation/swarm/faults.hpp"
 
+#include "messages/cluster.capnp.h"
+#include "messages/index.capnp.h"
+#include "messages/order.capnp.h"
+#include "messages/repair.capnp.h"
 #include "tests/simulation/checks/checker.hpp"
 
+// When faults strike, and all but those of disks, which are in disk_faults.cpp.
+
 namespace quipu::simulation {
+namespace {
+
+template <class... Types>
+constexpr std::array<std::uint64_t, sizeof...(Types)> ids_of{capnp::typeId<Types>()...};
+
+constexpr auto delicate_steps =
+    ids_of<wire::Accept, wire::Checkpoint, wire::Committed, wire::Cut, wire::CutSynced, wire::Fetch,
+           wire::IndexRows, wire::Layout, wire::Manifest, wire::Outcomes, wire::Prepare, wire::Save,
+           wire::Seal, wire::Sealed, wire::Tail, wire::Vote>;
+
+}  // namespace
 
 faults::faults(trial& run, const plan& planned, std::deque<workload>& loads)
     : run_{run},
@@ -10,7 +27,9 @@ faults::faults(trial& run, const plan& planned, std::deque<workload>& loads)
       plan_{planned},
       chance_{run.around.chance},
       loads_{loads},
-      operators_{run, planned} {}
+      operators_{run, planned} {
+  world_.observers.emplace_back([this](const envelope& mail) { spring_ambush(mail); });
+}
 
 // Requests are under way as a fault strikes, and the next fault may land in the recovery from it.
 void faults::start() {
@@ -21,9 +40,23 @@ void faults::start() {
   duration delay{};
   do {
     delay += chance_.spread(50us, 4 * (plan_.pace.sync + plan_.pace.link));
-    world_.events.in(delay, [this] { strike(chance_.pick(plan_.faults)); });
+    world_.events.in(delay, [this] { strike(chance_.pick(plan_.faults), any_node()); });
   } while (chance_.one_in(2));
+  while (plan_.ambushes && !chance_.one_in(3)) {
+    ambushes_.push_back(chance_.pick(delicate_steps));
+  }
   world_.events.in(chance_.between(0us, 2 * plan_.fault_gap), [this] { start(); });
+}
+
+void faults::spring_ambush(const envelope& mail) {
+  const auto laid = std::ranges::find(ambushes_, mail.body.type());
+  if (laid == ambushes_.end() || chance_.one_in(2)) {
+    return;
+  }
+  ambushes_.erase(laid);
+  node& target = *world_.find(chance_.one_in(2) ? mail.from.node : mail.to.node);
+  world_.events.in(chance_.spread(1us, 2 * plan_.pace.link),
+                   [&] { strike(chance_.pick(plan_.faults), target); });
 }
 
 void faults::heal() {
@@ -32,10 +65,11 @@ void faults::heal() {
     undo();
   }
   operators_.finish();
+  // Long enough for every node to have heard what the others' clocks show now.
+  world_.events.run_for(120ms);
 }
 
-void faults::strike(fault kind) {
-  node& target = any_node();
+void faults::strike(fault kind, node& target) {
   if (healed_) {
     return;
   }
@@ -50,7 +84,7 @@ void faults::strike(fault kind) {
   } else if (kind == fault::dropped_client) {
     chance_.pick(loads_).any_client().drop_connection("the connection broke");
   } else if (run_.wire.terms_begun() > 0) {
-    kind <= fault::apply ? command(kind, target) : damage(kind);
+    kind <= fault::apply ? command(kind, target) : damage(kind, target);
   }
 }
 
@@ -125,45 +159,6 @@ void faults::crash_actor(node& target) {
   }
 }
 
-void faults::hurt_disk(fault kind, node& target) {
-  if (kind == fault::slow_disk) {
-    world_.trace("the disk of {} is slow", target.name);
-    target.disk_lag = chance_.spread(2ms, 200ms);
-    for_a_while(draw_span(), [&] { target.disk_lag = {}; });
-  } else if (kind == fault::stalled_disk) {
-    target.set_stall(chance_.any_of({stall::writes, stall::everything}));
-    for_a_while(chance_.one_in(2) ? draw_span() : 3s, [&] { target.set_stall(stall::none); });
-  } else if (kind == fault::full_disk && chance_.one_in(3)) {
-    std::ranges::for_each(world_.installed(), [&](node* each) { ail(*each, kind); });
-  } else {
-    ail(target, kind);
-  }
-}
-
-void faults::ail(node& target, fault kind) {
-  disk& storage = target.storage;
-  world_.trace("the disk of {} {}", target.name, kind == fault::full_disk ? "fills" : "fails");
-  target.disk_ails = true;
-  if (kind == fault::full_disk) {
-    const std::uint64_t room = chance_.below(3) * plan_.tuned.reserve_bytes / 2;
-    storage.files.set_capacity(storage.files.used_bytes() + room);
-    storage.tables.fail_writes(room == 0, error_code::no_space);
-  } else {
-    const std::uint64_t parts = chance_.between(1, 7);
-    storage.files.fail_writes((parts & 1U) != 0);
-    storage.files.fail_syncs((parts & 2U) != 0);
-    storage.tables.fail_writes((parts & 4U) != 0);
-  }
-  for_a_while(draw_span(), [&] {
-    world_.trace("the disk of {} works again", target.name);
-    storage.files.set_capacity(memory_file_system::unlimited);
-    storage.files.fail_writes(false);
-    storage.files.fail_syncs(false);
-    storage.tables.fail_writes(false);
-    target.disk_ails = false;
-  });
-}
-
 void faults::hurt_clock(fault kind, node& target) {
   if (kind == fault::day_passes) {
     world_.trace("a day passes");
@@ -190,51 +185,6 @@ void faults::command(fault kind, node& target) {
       }
     });
   }
-}
-
-// Promise 2 covers one disk. Another may be damaged only once the first is known to be made good.
-void faults::damage(fault kind) {
-  damaged_ = damaged_ != nullptr ? damaged_ : &any_node();
-  node& target = *damaged_;
-  const std::uint64_t number = ++damages_;
-  if (kind == fault::flipped_bit) {
-    flip_bits(target);
-    return;
-  }
-  wipe(target, kind == fault::lost_disk);
-  world_.events.in(chance_.spread(200ms, 2s), [this, &target, number, kind] {
-    if (!healed_ && kind == fault::wiped_disk) {
-      operators_.ask_if_whole(
-          target, [this, number] { damaged_ = number == damages_ ? nullptr : damaged_; });
-    }
-  });
-}
-
-void faults::flip_bits(node& target) {
-  const auto tables = target.storage.tables.names();
-  if (!tables.empty() && chance_.one_in(4)) {
-    const std::string& table = chance_.pick(tables);
-    world_.trace("the table {} of {} is corrupted", table, target.name);
-    target.storage.tables.corrupt(table);
-    return;
-  }
-  for (std::size_t count = chance_.any_of({1, 3, 20}); count > 0; --count) {
-    const auto path = target.storage.files.flip_random_bit(count == 1 ? "" : "journal");
-    world_.trace("a bit flips in {} of {}", path.value_or("no file"), target.name);
-  }
-}
-
-void faults::wipe(node& target, bool declared) {
-  target.end(ending::power_cut);
-  target.wipe();
-  if (declared) {
-    world_.events.in(400ms, [&] {
-      if (!healed_ && !target.running()) {
-        operators_.declare_lost(target);
-      }
-    });
-  }
-  for_a_while(draw_span() + (declared ? 500ms : 0ms), [&] { target.start(); });
 }
 
 void faults::for_a_while(duration span, std::function<void()> undo) {

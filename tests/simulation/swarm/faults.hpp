@@ -15,7 +15,8 @@ public:
   void heal();
 
 private:
-  void strike(fault kind);
+  void spring_ambush(const envelope& mail);
+  void strike(fault kind, node& target);
   void hurt_network(fault kind, node& one, node& other);
   void hurt_process(fault kind, node& target);
   void hurt_disk(fault kind, node& target);
@@ -26,7 +27,7 @@ private:
   void take_down(node& target, ending how, duration span);
   void crash_actor(node& target);
   void ail(node& target, fault kind);
-  void damage(fault kind);
+  void damage(fault kind, node& chosen);
   void flip_bits(node& target);
   void wipe(node& target, bool declared);
 
@@ -43,6 +44,8 @@ private:
   operators operators_;
 
   bool healed_ = false;
+  /// A type of message for each ambush that is laid.
+  std::vector<std::uint64_t> ambushes_;
   std::map<std::uint64_t, std::function<void()>> undoings_;
   std::uint64_t last_undoing_ = 0;
   /// The one node whose disk may be damaged or whose clock may be wild.

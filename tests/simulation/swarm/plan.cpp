@@ -112,6 +112,8 @@ plan plan::of(std::uint64_t seed) {
   drawn.fault_gap = drawn.length / chance.between(2, is_long ? 16 : 6);
   drawn.request_gap = drawn.length / chance.between(10, is_long ? 80 : 30);
   drawn.strikes_at_birth = chance.one_in(16);
+  drawn.ambushes = chance.one_in(2);
+  drawn.tests_tolerance = chance.one_in(8);
   return drawn;
 }
 

@@ -73,6 +73,10 @@ struct plan {
   duration request_gap{};
   /// Whether faults begin even before the first term.
   bool strikes_at_birth = false;
+  /// Whether faults also lie in wait for steps of the protocols.
+  bool ambushes = false;
+  /// Whether the cluster, once it has recovered, has to bear the loss of a node.
+  bool tests_tolerance = false;
 };
 
 }  // namespace quipu::simulation

@@ -35,6 +35,9 @@ void carry_out(const plan& planned, trial& tried) {
   std::ranges::for_each(loads, &workload::stop);
   trouble.heal();
   demand_recovery(tried, planned.books);
+  if (planned.tests_tolerance) {
+    demand_tolerance(tried, planned.books);
+  }
 }
 
 }  // namespace

@@ -111,12 +111,7 @@ result<> disk::destroy(const std::string& name) {
 // What a power cut has spared is as good as synced.
 void disk::lose_power(std::uint64_t seed) {
   files.power_cut(seed);
-  std::vector<record_id> spared;
-  for (const std::string& path : files.paths()) {
-    if (const auto& unsynced = unsynced_[path]; unsynced && !unsynced->empty()) {
-      find_payloads(files.contents(path), spared);
-    }
-  }
+  std::vector<record_id> spared = records();
   unsynced_.clear();
   note_synced(spared);
 }
@@ -125,6 +120,16 @@ void disk::wipe() {
   files.wipe();
   tables.wipe();
   unsynced_.clear();
+  decayed = false;
+}
+
+std::vector<record_id> disk::records() const {
+  std::vector<record_id> found;
+  for (const std::string& path : files.paths()) {
+    find_payloads(files.contents(path), found);
+  }
+  std::ranges::sort(found);
+  return found;
 }
 
 result<> disk::begin_change() {

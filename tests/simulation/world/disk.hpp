@@ -38,8 +38,13 @@ public:
   std::uint64_t changes() const { return changes_; }
   bool has_ever_synced(record_id id) const { return synced_.contains(id); }
 
+  /// The records whose first bytes are in the files now, sorted.
+  std::vector<record_id> records() const;
+
   memory_file_system files;
   memory_tables tables;
+  /// Set when bits have been flipped, which its node may not know yet, until it is wiped.
+  bool decayed = false;
 
 private:
   class watched_file;

@@ -10,17 +10,14 @@
 #include "messages/order.capnp.h"
 #include "messages/repair.capnp.h"
 
-namespace quipu::simulation {
+namespace quipu::wire {
 namespace {
-
-constexpr std::size_t most_characters = 600;
 
 template <class... Types>
 struct catalogue : capnp::SchemaLoader {
   catalogue() { (loadCompiledTypeAndDependencies<Types>(), ...); }
 };
 
-using namespace wire;
 using all_messages =
     catalogue<Accept, Answer, AskTail, Aux, AuxReply, Batch, Checkpoint, Clock, Command, Committed,
               Crash, Crashed, Credit, CutSynced, DiskHealth, Duties, EngineStatus, Fetch, Fetched,
@@ -31,9 +28,13 @@ using all_messages =
               Synced, Tail, View, Vote, Welcome>;
 
 }  // namespace
+}  // namespace quipu::wire
+
+namespace quipu::simulation {
 
 std::string text_of(const message& body) {
-  static const all_messages schemas;
+  constexpr std::size_t most_characters = 600;
+  static const wire::all_messages schemas;
   const auto* const words = reinterpret_cast<const capnp::word*>(body.bytes().data());
   capnp::FlatArrayMessageReader reader{{words, body.size() / sizeof(capnp::word)}};
   KJ_IF_MAYBE (schema, schemas.tryGet(body.type())) {
