@@ -35,9 +35,15 @@ message aux_data::ask_backups(read_id read, const run& record,
     question->setValue(as_data(*value));
   }
   message sent = question.done();
-  const auto backups =
-      view_.live ? view_.live->shards[raw(record.shard) % view_.live->shards.size()].replicas
-                 : std::vector{out.self.node};
+  std::vector<node_id> backups;
+  if (view_.live) {
+    backups = view_.live->shards[raw(record.shard) % view_.live->shards.size()].replicas;
+    std::erase_if(backups,
+                  [&](node_id each) { return each != out.self.node && !view_.reaches(each); });
+  }
+  if (backups.empty()) {
+    backups.push_back(out.self.node);
+  }
   for (const node_id node : backups) {
     out.send({node, role_kind::tables}, sent);
   }

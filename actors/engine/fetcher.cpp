@@ -42,6 +42,8 @@ void fetcher::ask(request wanted, outbox& out) {
 
 void fetcher::ask_next(request wanted, outbox& out) {
   wanted.sources.pop_back();
+  std::erase_if(wanted.sources,
+                [&](node_id each) { return each != out.self.node && !view_.reaches(each); });
   if (wanted.sources.empty()) {
     missing_.push_back(wanted.first);
   } else {
