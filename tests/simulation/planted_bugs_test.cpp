@@ -9,7 +9,7 @@
 namespace quipu::simulation {
 namespace {
 
-constexpr std::uint64_t most_seeds = 500;
+constexpr std::uint64_t most_seeds = 2000;
 
 using interceptor = std::function<bool(node&, envelope&)>;
 
@@ -85,13 +85,13 @@ TEST_CASE("a latest read that does not wait for the tail is caught") {
 }
 
 TEST_CASE("a latest read that takes the primary's word without a quorum is caught") {
-  hunt{{fault::pause, fault::partition}}.catches(promise::linearizable,
-                                                 [](node& sender, envelope& mail) {
-                                                   if (mail.body.is<wire::Tail>()) {
-                                                     sender.post(mail);
-                                                   }
-                                                   return true;
-                                                 });
+  hunt{{fault::pause, fault::partial_partition, fault::slow_link, fault::swap}}.catches(
+      promise::linearizable, [](node& sender, envelope& mail) {
+        if (mail.body.is<wire::Tail>()) {
+          sender.post(mail);
+        }
+        return true;
+      });
 }
 
 TEST_CASE("a restarted node's answer to a seal that is passed off as sure is caught") {

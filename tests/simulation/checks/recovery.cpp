@@ -69,13 +69,20 @@ void demand_service(trial& run, const std::vector<node*>& members,
   }
 }
 
-void demand_no_leftovers(const node& member) {
-  for (const auto& [where, hosted] : member.actors()) {
-    const json::object state = where.kind == role_kind::engine ? hosted->inspect() : json::object{};
-    for (const char* held : {"append_bytes", "open_reads"}) {
-      demand(!state.contains(held) || state.at(held) == 0, promise::bounded,
-             "the engine on {} still has {} with no client waiting", member.name, held);
-    }
+bool holds_requests(const node* member) {
+  return std::ranges::any_of(member->actors(), [](const auto& hosted) {
+    const json::object state =
+        hosted.first.kind == role_kind::engine ? hosted.second->inspect() : json::object{};
+    return state.contains("open_reads") &&
+           (state.at("open_reads") != 0 || state.at("append_bytes") != 0);
+  });
+}
+
+// A request whose client has given up on it may still wait out a patience of its own.
+void demand_no_leftovers(trial& run, const std::vector<node*>& members) {
+  for (int looks = 0; std::ranges::any_of(members, holds_requests); ++looks) {
+    demand(looks < 8, promise::bounded, "an engine still holds requests that no client waits for");
+    run.around.events.run_for(quiet_span);
   }
 }
 
@@ -111,7 +118,7 @@ void demand_recovery(trial& run, const std::vector<std::string>& books) {
   demand_quiet(run);
   const json::value status = demand_whole(run);
   const std::vector<node*> members = members_in(status, run.around);
-  std::ranges::for_each(members, [](const node* each) { demand_no_leftovers(*each); });
+  demand_no_leftovers(run, members);
   for (const json::value& color : status.at("colors").as_array()) {
     run.check(std::string{color.at("name").as_string()}, members,
               color.at("copies").to_number<std::size_t>());

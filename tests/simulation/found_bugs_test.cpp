@@ -1,0 +1,80 @@
+#include "messages/order.capnp.h"
+#include "tests/simulation/checks/recovery.hpp"
+#include "tests/simulation/story.hpp"
+
+// Each of these is the shortest telling of a bug that a seed found.
+
+namespace quipu::simulation {
+namespace {
+
+void apply(story& s, const shape& wanted) {
+  s.install(wanted);
+  s.command(s.n1, "apply", {{"toml", wanted.toml()}}).value();
+}
+
+TEST_CASE("an engine that can fetch its next cut but not the batch in it copies an index") {
+  story s;
+  client& writer = s.new_client(s.n1);
+  s.await(s.submit(writer, s.record("a")));
+  s.wait(500ms);
+  s.n3.end(ending::kill);
+  s.wait_for_term_without(s.n3);
+  // The term's only batch holds no record, so it is dropped; the last cut is always kept.
+  s.await(s.submit(writer, entry{book_deletion{"b"}}));
+  s.wait(2s);
+
+  s.finish();
+  CHECK(s.reached.runs().at("an index is copied") == 1);
+}
+
+TEST_CASE("a node that holds one of two copies can give up its other roles") {
+  shape cluster{.nodes = {node_roles{}, {.storage = false}, node_roles{}}, .sequencers = 2};
+  story s{cluster};
+  s.append(s.n1);
+
+  cluster.nodes[2] = {.sequencer = false, .engine = false};
+  apply(s, cluster);
+  s.finish();
+}
+
+TEST_CASE("an engine whose role is taken and given back within a term keeps its place in it") {
+  const shape cluster{.copies = 2};
+  story s{cluster};
+  const seqnum first = s.append(s.n3);
+
+  shape without = cluster;
+  without.nodes[2].engine = false;
+  apply(s, without);
+  s.wait(20ms);
+  apply(s, cluster);
+  s.wait(20ms);
+  const seqnum second = s.append(s.n3);
+  CHECK(s.read(s.n3, "a") == story::seqnums{first, second});
+  s.finish();
+}
+
+TEST_CASE("a read that runs out of time is not told that the disks are full") {
+  story s;
+  for (node* each : s.around.installed()) {
+    each->storage.files.set_capacity(each->storage.files.used_bytes() + 128_KiB);
+  }
+  s.wait(1s);
+  REQUIRE(code_of(s.ask(s.n1, s.record("a"))) == error_code::no_space);
+
+  s.around.intercept = [](node&, envelope& mail) { return !mail.body.is<wire::Tail>(); };
+  CHECK(code_of(s.ask(s.n1, query{"a"}, 200ms)) == error_code::unavailable);
+}
+
+TEST_CASE("auxiliary data does not wait for backups that cannot be reached") {
+  story s;
+  const seqnum seq = s.append(s.n1);
+  s.n2.end(ending::kill);
+  s.n3.end(ending::kill);
+  s.wait(10ms);
+
+  CHECK(s.ask(s.n1, aux_request{"a", seq, "a view", stale{}}, 200ms).failure() == nullptr);
+  s.finish();
+}
+
+}  // namespace
+}  // namespace quipu::simulation
