@@ -137,6 +137,8 @@ void demand_tolerance(trial& run, const std::vector<std::string>& books) {
   const auto decayed =
       std::ranges::find_if(others, [](const node* each) { return each->storage.decayed; });
   node& lost = decayed != others.end() ? **decayed : *run.around.chance.pick(others);
+  // Wiped, and with a file that names it alone, it would rightly found a cluster of its own.
+  lost.file = std::ranges::max(others, {}, &node::index)->file;
   std::erase(others, &lost);
   lost.end(ending::power_cut);
   lost.wipe();

@@ -109,7 +109,8 @@ plan plan::of(std::uint64_t seed) {
   }
   const bool is_long = chance.one_in(contains(drawn.faults, fault::stalled_disk) ? 4 : 32);
   drawn.length = is_long ? chance.between(3s, 5s) : chance.between(300ms, 1200ms);
-  drawn.fault_gap = drawn.length / chance.between(2, is_long ? 16 : 6);
+  const std::uint64_t most_rounds = chance.one_in(10) ? 40 : (is_long ? 16 : 6);
+  drawn.fault_gap = drawn.length / chance.between(2, most_rounds);
   drawn.request_gap = drawn.length / chance.between(10, is_long ? 80 : 30);
   drawn.strikes_at_birth = chance.one_in(16);
   drawn.ambushes = chance.one_in(2);
