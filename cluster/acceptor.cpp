@@ -95,7 +95,7 @@ message acceptor::current_vote() const {
   const bool shows_value = state_.value && state_.accepted != state_.promised;
   draft<wire::Vote> answer{128 + (shows_value ? state_.value->size() : 0)};
   answer->setVersion(version());
-  answer->setDisk(raw(state_.disk));
+
   write(answer->initPromised(), state_.promised);
   write(answer->initAccepted(), state_.accepted);
   if (shows_value) {

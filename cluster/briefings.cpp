@@ -14,6 +14,8 @@ namespace {
 /// Writes are let through a pause this short, to wait at the engine for the next term.
 constexpr duration pause_patience = 500ms;
 constexpr duration duties_period = 100ms;
+constexpr duration census_pause_per_term = 1ms;
+constexpr duration longest_census_pause = 10s;
 /// Each pulse's delay moves the clock's reading a little.
 constexpr duration clock_tolerance = 2ms;
 
@@ -44,8 +46,24 @@ std::uint32_t generation_of(const situation& state, node_id engine, color_id col
   return (known.links << 16U) + known.report.of(color).generation;
 }
 
-void write_duties(wire::Duties::Color::Builder to, const situation& state,
-                  const color_state& color) {
+void write_route(wire::Routes::Route::Builder to, const situation& state, const color_state& color,
+                 const std::optional<error>& obstacle) {
+  const node_id reader = choose_reader(state, color);
+  const node_id placed_writer = choose_writer(state, color);
+  const node_id writer = placed_writer != node_id{} ? placed_writer : reader;
+  to.setName(as_text(color.config.name));
+  to.setColor(raw(color.id));
+  to.setReader(raw(reader));
+  to.setWriter(raw(writer));
+  to.setGeneration(std::uint64_t{generation_of(state, reader, color.id)} << 32U |
+                   generation_of(state, writer, color.id));
+  if (obstacle) {
+    write(to.initObstacle(), *obstacle);
+  }
+}
+
+void write_duties(wire::Duties::Color::Builder to, const situation& state, const color_state& color,
+                  const std::vector<lane>& wanted) {
   to.setId(raw(color.id));
   if (const auto floor = replay_floor(state, color, true)) {
     write(to.initFloor(), *floor);
@@ -63,17 +81,9 @@ void write_duties(wire::Duties::Color::Builder to, const situation& state,
     to.setIndexedTerm(raw(before(best.saved.term)));
     to.setDeaths((source << 32U) + best.deaths);
   }
-  const std::vector<lane> wanted = lanes_to_repair(state, color);
+
   write_each(to.initWanted(wanted.size()), wanted,
              [](auto stored, const lane& each) { write(stored, each); });
-}
-
-message duties(const situation& state) {
-  draft<wire::Duties> to{1024};
-  fill(to->initSources(state.nodes.peers().size()), state.nodes.peers());
-  write_each(to->initColors(state.agreed.colors.size()), state.agreed.colors,
-             [&](auto stored, const color_state& color) { write_duties(stored, state, color); });
-  return to.done();
 }
 
 }  // namespace
@@ -88,6 +98,25 @@ void briefings::send(const situation& state, const std::vector<color_id>& engine
     next_duties_ = state.now + duties_period;
     tell(out.local(role_kind::keeper), duties(state), out);
   }
+}
+
+message briefings::duties(const situation& state) {
+  // The census grows with the terms that hold data, so it is taken less often as they add up.
+  if (state.now >= next_census_) {
+    next_census_ = state.now;
+    for (const color_state& color : state.agreed.colors) {
+      repairs_[color.id] = lanes_to_repair(state, color);
+      next_census_ += census_pause_per_term * raw(color.term);
+    }
+    next_census_ = std::min(next_census_, state.now + longest_census_pause);
+  }
+  draft<wire::Duties> to{1024};
+  fill(to->initSources(state.nodes.peers().size()), state.nodes.peers());
+  write_each(to->initColors(state.agreed.colors.size()), state.agreed.colors,
+             [&](auto stored, const color_state& color) {
+               write_duties(stored, state, color, repairs_[color.id]);
+             });
+  return to.done();
 }
 
 void briefings::set_clock(const situation& state, outbox& out) {
@@ -152,6 +181,19 @@ std::optional<error> briefings::obstacle(const situation& state, const color_sta
   return std::nullopt;
 }
 
+std::optional<error> briefings::lasting_obstacle(const situation& state, const color_state& color) {
+  auto problem = obstacle(state, color);
+  if (!problem) {
+    patient_until_[color.id] = instant::max();
+    return problem;
+  }
+  instant& patience = patient_until_[color.id];
+  patience = std::min(patience, state.now + pause_patience);
+  const bool is_pause = problem->code == error_code::unavailable && state.now < patience &&
+                        choose_reader(state, color) != node_id{};
+  return is_pause ? std::nullopt : problem;
+}
+
 message briefings::routes(const situation& state) {
   draft<wire::Routes> to{1024};
   to->setCluster(raw(state.agreed.cluster));
@@ -162,27 +204,7 @@ message briefings::routes(const situation& state) {
   }
   write_each(to->initColors(state.agreed.colors.size()), state.agreed.colors,
              [&](auto stored, const color_state& color) {
-               auto problem = obstacle(state, color);
-               const node_id reader = choose_reader(state, color);
-               const node_id placed_writer = choose_writer(state, color);
-               const node_id writer = placed_writer != node_id{} ? placed_writer : reader;
-               const auto served = last_served_.find(color.id);
-               if (!problem) {
-                 last_served_[color.id] = state.now;
-               } else if (problem->code == error_code::unavailable && reader != node_id{} &&
-                          served != last_served_.end() &&
-                          state.now - served->second < pause_patience) {
-                 problem.reset();
-               }
-               stored.setName(as_text(color.config.name));
-               stored.setColor(raw(color.id));
-               stored.setReader(raw(reader));
-               stored.setWriter(raw(writer));
-               stored.setGeneration(std::uint64_t{generation_of(state, reader, color.id)} << 32U |
-                                    generation_of(state, writer, color.id));
-               if (problem) {
-                 write(stored.initObstacle(), *problem);
-               }
+               write_route(stored, state, color, lasting_obstacle(state, color));
              });
   return to.done();
 }

@@ -20,14 +20,19 @@ public:
 private:
   message view_of(const situation& state, const color_state& color) const;
   message routes(const situation& state);
+  std::optional<error> lasting_obstacle(const situation& state, const color_state& color);
+  message duties(const situation& state);
   void set_clock(const situation& state, outbox& out);
   void tell(const address& actor, const message& news, outbox& out);
 
   const cluster_config& config_;
   std::map<address, message> sent_;
-  std::map<color_id, instant> last_served_;
+  /// For each color, until when an obstacle counts as a pause.
+  std::map<color_id, instant> patient_until_;
   std::optional<duration> clock_offset_;
   instant next_duties_;
+  instant next_census_;
+  std::map<color_id, std::vector<lane>> repairs_;
 };
 
 }  // namespace quipu

@@ -12,9 +12,6 @@ namespace {
 constexpr std::size_t plenty = std::numeric_limits<std::size_t>::max();
 /// Beyond this many, closed terms are forgotten without waiting for anyone who is slow or away.
 constexpr std::size_t most_closed_terms = 24;
-/// How many times longer than for a node that is away the floor waits for an engine that is
-/// opening.
-constexpr int opening_patience = 20;
 
 struct holder {
   const member* node;
@@ -97,25 +94,27 @@ std::size_t cut_copies(const situation& state, const color_state& color,
   return fewest;
 }
 
-bool is_rightful_store(const situation& state, const member& node) {
-  return node.config.roles.storage && !node.leaving && node.draining == boot_id{} &&
-         state.nodes.of(node.id).report.disk != disk_id{};
-}
-
 /// Whether this node is among those that should make up the lane's missing copies. Every node ranks
 /// the candidates alike: those in a zone that has no copy first, and then by lot.
 bool falls_to_self(const situation& state, const color_state& color, const lane& where,
                    const std::vector<holder>& stores) {
   std::multiset<std::string_view> zones;
   std::vector<const member*> candidates;
+  std::size_t drained = 0;
   for (const holder& each : stores) {
-    if (holds(each, color, where)) {
+    const bool is_draining = each.node->draining != boot_id{};
+    if (is_draining && holds(each, color, where)) {
+      ++drained;
+    } else if (holds(each, color, where)) {
       zones.insert(each.node->config.zone);
-    } else if (state.nodes.up(each.node->id) != nullptr && each.said->health == disk_health::GOOD) {
+    } else if (!is_draining && state.nodes.up(each.node->id) != nullptr &&
+               each.said->health == disk_health::GOOD) {
       candidates.push_back(each.node);
     }
   }
-  while (zones.size() < color.config.copies && !candidates.empty()) {
+  // A drained node is expected back, so its copies are replaced only as far as stopping it needs.
+  while ((zones.size() + drained < color.config.copies || zones.size() < color.config.min_copies) &&
+         !candidates.empty()) {
     const auto next = std::ranges::min_element(candidates, {}, [&](const member* node) {
       const std::string lot = row_key(where.term, where.shard, node->id);
       return std::pair{zones.count(node->config.zone), XXH3_64bits(lot.data(), lot.size())};
@@ -129,8 +128,12 @@ bool falls_to_self(const situation& state, const color_state& color, const lane&
   return false;
 }
 
-bool is_missed(const situation& state, const member& node, duration grace) {
-  return !node.lost && state.now - state.nodes.down_since(node.id) < grace;
+/// The node has been away, or its disk in trouble, only briefly so far.
+bool is_missed(const situation& state, const member& node) {
+  const auto& known = state.nodes.of(node.id);
+  const instant since = known.up ? known.last_trouble : state.nodes.down_since(node.id);
+  return !node.lost && (!known.up || !known.report.can_write()) &&
+         state.now - since < state.tuned.absence_grace;
 }
 
 }  // namespace
@@ -190,15 +193,16 @@ std::vector<lane> lanes_to_repair(const situation& state, const color_state& col
   std::vector<holder> stores;
   for (const member& node : state.agreed.members) {
     const report* said = state.nodes.up(node.id);
-    if (is_rightful_store(state, node) &&
-        (said != nullptr ? said->can_write() : is_missed(state, node, state.tuned.absence_grace))) {
+    if (node.config.roles.storage &&
+        ((said != nullptr && said->can_write()) || is_missed(state, node))) {
       stores.push_back(holder_of(state, node, color.id));
     }
   }
   std::vector<lane> wanted;
   for (const lane& where : live_lanes(holders_up(state, color.id, any_node))) {
     const auto is_undecided = [&](const holder& each) {
-      return state.nodes.up(each.node->id) != nullptr && each.held->through < where.term;
+      return state.nodes.up(each.node->id) != nullptr && each.said->can_write() &&
+             each.held->through < where.term;
     };
     if (std::ranges::none_of(stores, is_undecided) && falls_to_self(state, color, where, stores)) {
       wanted.push_back(where);
@@ -211,11 +215,15 @@ std::optional<mark> replay_floor(const situation& state, const color_state& colo
   std::optional<mark> floor;
   std::size_t saved = 0;
   for (const node_id node : state.agreed.engine_nodes()) {
-    const auto& last_said = state.nodes.of(node).report.of(color.id).engine;
-    const bool is_open = state.engine_on(node, color.id) != nullptr;
-    const duration grace =
-        state.tuned.absence_grace * (state.nodes.up(node) != nullptr ? opening_patience : 1);
-    if (is_open || (patient && is_missed(state, *state.agreed.find(node), grace))) {
+    const auto& known = state.nodes.of(node);
+    const auto& last_said = known.report.of(color.id).engine;
+    // An engine that is copying an index is waited for however long that takes, or it would arrive
+    // behind the floor again. One whose disk will not take its index is not.
+    const bool can_save =
+        known.up && known.report.can_write() && !known.report.of(color.id).failing;
+    const bool is_open = can_save && last_said;
+    const bool is_awaited = can_save || is_missed(state, *state.agreed.find(node));
+    if (is_open || (patient && is_awaited)) {
       const mark at = last_said ? last_said->saved : mark{};
       floor = floor && floor->position() <= at.position() ? floor : at;
       saved += is_open ? 1 : 0;

@@ -158,7 +158,7 @@ bool coordinator::is_due(color_id need, duration hold, const situation& state, o
 
 std::optional<message> coordinator::receive(const envelope& mail, outbox& out) {
   if (mail.body.is<wire::Vote>()) {
-    return proposer_.on(mail.body.as<wire::Vote>(), out);
+    return proposer_.on(mail.body.as<wire::Vote>(), mail.from.node, out);
   }
   if (mail.body.is<wire::Sealed>()) {
     const auto answer = mail.body.as<wire::Sealed>();

@@ -23,7 +23,7 @@ std::optional<std::string> missing_voters(const situation& state) {
   }
   std::vector<node_id> missing;
   for (const voter& seat : state.agreed.voters) {
-    if (!state.nodes.can_vote(seat)) {
+    if (!state.can_vote(seat)) {
       missing.push_back(seat.node);
     }
   }
@@ -41,7 +41,7 @@ std::optional<std::string> missing_answers(const situation& state, const color_s
       missing.push_back(node);
     }
   }
-  if (missing.empty() || proves_the_end(state.agreed, *color.live, answers)) {
+  if (missing.empty() || proof_of_end(state.agreed, *color.live, answers) != end_proof::none) {
     return std::nullopt;
   }
   return fmt::format(
@@ -111,8 +111,8 @@ bool is_out_of_space(const situation& state, const color_state& color) {
 }
 
 std::size_t failures_tolerated(const situation& state, const color_state& color) {
-  const auto votes = std::ranges::count_if(
-      state.agreed.voters, [&](const voter& seat) { return state.nodes.can_vote(seat); });
+  const auto votes = std::ranges::count_if(state.agreed.voters,
+                                           [&](const voter& seat) { return state.can_vote(seat); });
   const std::ptrdiff_t needed = color.config.min_copies;
   const std::ptrdiff_t spare = std::min({
       votes - static_cast<std::ptrdiff_t>(state.agreed.majority()),

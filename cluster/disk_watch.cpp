@@ -10,26 +10,29 @@ using namespace std::chrono_literals;
 
 namespace {
 
-constexpr unsigned ticks_per_probe = 250ms / roster::tick_period;
-
-/// LevelDB holds its writers up while it compacts, which is no fault of the disk.
+/// The others do long jobs, such as compacting, which are no fault of the disk.
 duration patience_for(role_kind actor) {
-  return actor == role_kind::tables ? 15s : 2s;
+  return actor == role_kind::journal || actor == role_kind::vault ? 2s : 15s;
+}
+
+/// The journal's answer also says when space is running out.
+unsigned ticks_between_probes(role_kind actor) {
+  return (actor == role_kind::journal ? 250ms : 1000ms) / roster::tick_period;
 }
 
 }  // namespace
 
 void disk_watch::tick(outbox& out) {
-  const bool is_time_to_probe = ticks_++ % ticks_per_probe == 0;
   for (auto& [actor, state] : watched_) {
     if (state.silent_for && ++*state.silent_for * roster::tick_period > patience_for(actor)) {
       state.health = disk_health::STALLED;
       state.why = fmt::format("the {} is not answering", name_of(actor));
-    } else if (!state.silent_for && is_time_to_probe) {
+    } else if (!state.silent_for && ticks_ % ticks_between_probes(actor) == 0) {
       state.silent_for = 0;
       out.send(out.local(actor), draft<wire::Probe>{}.done());
     }
   }
+  ++ticks_;
 }
 
 void disk_watch::on(wire::DiskHealth::Reader answer, role_kind actor) {

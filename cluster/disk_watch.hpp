@@ -31,8 +31,11 @@ private:
 
   const watched& worst() const;
 
-  std::map<role_kind, watched> watched_{
-      {role_kind::vault, {}}, {role_kind::journal, {}}, {role_kind::tables, {}}};
+  std::map<role_kind, watched> watched_{{role_kind::vault, {}},
+                                        {role_kind::journal, {}},
+                                        {role_kind::reader, {}},
+                                        {role_kind::keeper, {}},
+                                        {role_kind::tables, {}}};
   unsigned ticks_ = 0;
   std::uint32_t opening_ = 1;
 };

@@ -83,6 +83,12 @@ struct layout {
   std::vector<reconfiguration> history;
 
   std::size_t majority() const { return voters.size() / 2 + 1; }
+  /// A vote is a disk's, because a wiped node has forgotten its promises. But of two voters, both
+  /// must agree, so the one that remembers is enough, and without the other nothing could go on.
+  bool may_vote(node_id node, disk_id disk) const {
+    return voters.size() == 2 ? std::ranges::find(voters, node, &voter::node) != voters.end()
+                              : contains(voters, voter{node, disk});
+  }
   const member* find(node_id node) const;
   const color_state* find(color_id color) const;
   const color_state* color_named(std::string_view name) const;

@@ -203,7 +203,7 @@ result<std::vector<std::string>> apply_config(const situation& state, const clus
 
 bool are_voters_settled(const situation& state) {
   return has_majority(state.agreed.voters, [&](const voter& seat) {
-    return state.nodes.can_vote(seat) &&
+    return state.can_vote(seat) &&
            state.nodes.up(seat.node)->synced_version >= state.agreed.voters_since;
   });
 }
@@ -214,7 +214,7 @@ void tidy_members(const situation& state, layout& next) {
   }
   const std::vector<voter> seats = wanted_voters(next);
   if (seats != next.voters && are_voters_settled(state) &&
-      has_majority(seats, [&](const voter& seat) { return state.nodes.can_vote(seat); })) {
+      has_majority(seats, [&](const voter& seat) { return state.can_vote(seat); })) {
     next.voters = seats;
     next.voters_since = state.agreed.version + 1;
   }
@@ -231,7 +231,8 @@ void tidy_members(const situation& state, layout& next) {
 
 std::optional<std::string> obstacle_to_stopping(const situation& state, const member& node) {
   const auto votes_elsewhere = [&](const voter& seat) {
-    return seat.node != node.id && state.nodes.can_vote(seat);
+    return seat.node != node.id && state.can_vote(seat) &&
+           !state.is_departing(*state.agreed.find(seat.node));
   };
   if (!has_majority(state.agreed.voters, votes_elsewhere) || !are_voters_settled(state)) {
     return "a majority of the voters to be up without it";

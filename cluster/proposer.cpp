@@ -45,7 +45,7 @@ void proposer::begin(phase next, const message& request, outbox& out) {
   }
 }
 
-std::optional<message> proposer::on(wire::Vote::Reader vote, outbox& out) {
+std::optional<message> proposer::on(wire::Vote::Reader vote, node_id voter, outbox& out) {
   const ballot promised = ballot_from(vote.getPromised());
   const ballot accepted = ballot_from(vote.getAccepted());
   if (vote.getVersion() != agreed_.version || phase_ == phase::idle || promised < ballot_) {
@@ -65,7 +65,7 @@ std::optional<message> proposer::on(wire::Vote::Reader vote, outbox& out) {
     value_ = copy_of(vote.getValue());
   }
   if (phase_ == phase::preparing || (phase_ == phase::accepting && accepted == ballot_)) {
-    votes_.insert(disk_id{vote.getDisk()});
+    votes_.insert(voter);
   }
   if (phase_ == phase::prepared || votes_.size() < agreed_.majority()) {
     return std::nullopt;

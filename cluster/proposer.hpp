@@ -18,7 +18,7 @@ public:
   bool is_prepared() const { return phase_ == phase::prepared; }
   void propose(const message& value, outbox& out);
   /// The next layout, once it is chosen. It may be one that another node proposed.
-  std::optional<message> on(wire::Vote::Reader vote, outbox& out);
+  std::optional<message> on(wire::Vote::Reader vote, node_id voter, outbox& out);
   /// The layout has changed.
   void reset();
 
@@ -37,7 +37,7 @@ private:
   /// When the next ballot may start.
   instant patience_;
   unsigned setbacks_ = 0;
-  std::set<disk_id> votes_;
+  std::set<node_id> votes_;
   /// While preparing, the value accepted under the highest ballot; then the one proposed.
   ballot value_ballot_;
   std::optional<message> value_;

@@ -27,9 +27,12 @@ report report_from(wire::Report::Reader stored) {
               vector_of<node_id>(stored.getReaches())};
   for (const auto each : stored.getColors()) {
     read.colors[color_id{each.getId()}] = {
-        term_id{each.getSealed()}, node_id{each.getSealedBy()}, each.getCause(),
+        term_id{each.getSealed()},
+        node_id{each.getSealedBy()},
+        each.getCause(),
         each.hasEngine() ? std::optional{status_from(each.getEngine())} : std::nullopt,
-        each.getGeneration()};
+        each.getGeneration(),
+        each.getFailing()};
   }
   for (const auto each : stored.getRestarts()) {
     read.restarts[{role_kind{each.getKind()}, color_id{each.getColor()}}] = each.getCount();
@@ -55,6 +58,7 @@ message message_of(const report& own) {
     stored.setSealedBy(raw(color.sealed_by));
     stored.setCause(as_text(color.cause));
     stored.setGeneration(color.generation);
+    stored.setFailing(color.failing);
     if (color.engine) {
       write(stored.initEngine(), *color.engine);
     }

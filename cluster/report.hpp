@@ -20,6 +20,7 @@ struct color_report {
   std::string cause;
   std::optional<engine_status> engine;
   std::uint32_t generation = 0;
+  bool failing = false;
 
   bool operator==(const color_report&) const = default;
 };

@@ -164,14 +164,15 @@ std::optional<duration> roster::clock_offset(const layout& agreed) const {
                                            : std::optional{clocks[agreed.majority() - 1]};
 }
 
-bool roster::can_vote(const voter& seat) const {
+bool roster::can_vote(const voter& seat, const layout& agreed) const {
   const report* said = up(seat.node);
-  return said != nullptr && said->disk == seat.disk && said->can_write();
+  return said != nullptr && said->can_write() &&
+         (said->disk == seat.disk || agreed.may_vote(seat.node, said->disk));
 }
 
 bool roster::is_quorate(node_id node, const layout& agreed) const {
   const auto counts = [&](const voter& seat) {
-    return can_vote(seat) && connects(node, seat.node);
+    return can_vote(seat, agreed) && connects(node, seat.node);
   };
   return static_cast<std::size_t>(std::ranges::count_if(agreed.voters, counts)) >=
          agreed.majority();

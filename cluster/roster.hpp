@@ -75,7 +75,7 @@ public:
   std::optional<duration> clock_offset(const layout& agreed) const;
   /// Whether a node reaches enough voters that can vote.
   bool is_quorate(node_id node, const layout& agreed) const;
-  bool can_vote(const voter& seat) const;
+  bool can_vote(const voter& seat, const layout& agreed) const;
 
   static constexpr duration tick_period = std::chrono::milliseconds{50};
 

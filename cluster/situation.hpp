@@ -18,6 +18,8 @@ struct situation {
     return said != nullptr && said->of(color).engine ? &*said->of(color).engine : nullptr;
   }
 
+  bool can_vote(const voter& seat) const { return nodes.can_vote(seat, agreed); }
+
   /// It is on its way out, so its roles and its data should go elsewhere.
   bool is_departing(const member& node) const {
     const report& said = nodes.of(node.id).report;

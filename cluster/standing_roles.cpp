@@ -70,6 +70,7 @@ void standing_roles::retire_engine(color_id color, bool copy_index, bool after_f
   }
   out.effects.emplace_back(effect::stop{{nodes_.self(), role_kind::engine, color}});
   nodes_.own().colors[color].engine.reset();
+  nodes_.own().colors[color].failing = after_failure && !copy_index;
   // An engine that keeps giving up, for whatever reason, is started less and less often.
   const bool is_repeat = out.now - slot.start_at < 2 * longest_pause;
   slot.pause = is_repeat ? std::clamp(2 * slot.pause, shortest_pause, longest_pause)

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cluster/dialling.hpp"
 #include "cluster/membership.hpp"
 #include "messages/failure.hpp"
 #include "storage/journal.hpp"
@@ -12,6 +13,8 @@ using namespace std::chrono_literals;
 
 namespace {
 
+constexpr duration attention_span = 1s;
+constexpr duration idle_period = 500ms;
 constexpr duration handover_patience = 3s;
 /// After handing over, the requests that the node has passed on get this long to be answered.
 constexpr duration farewell = 100ms;
@@ -69,6 +72,7 @@ void supervisor::receive(const envelope& mail, outbox& out) {
     on_disk_health(out);
   } else {
     changed_ = true;
+    last_news_ = out.now;
     from_host(body, out);
     from_own_actor(mail, out);
     from_supervisor(mail, out);
@@ -111,7 +115,9 @@ void supervisor::from_own_actor(const envelope& mail, outbox& out) {
   } else if (body.is<wire::Surveyed>()) {
     terms_.on(body.as<wire::Surveyed>(), out);
   } else if (body.is<wire::EngineStatus>() && contains(standing_.engines(), mail.from.color)) {
-    roster_.own().colors[mail.from.color].engine = status_from(body.as<wire::EngineStatus>());
+    color_report& said = roster_.own().colors[mail.from.color];
+    const auto last = std::exchange(said.engine, status_from(body.as<wire::EngineStatus>()));
+    said.failing = said.failing && (!last || last->saved == said.engine->saved);
   } else if (body.is<wire::Reopen>()) {
     on(body.as<wire::Reopen>(), mail.from.color, out);
   } else if (body.is<wire::Holdings>()) {
@@ -143,8 +149,7 @@ void supervisor::from_supervisor(const envelope& mail, outbox& out) {
 
 // A proposer that is behind is about to get the newer layout, which went out when it was adopted.
 void supervisor::on_ballot(const envelope& request, std::uint64_t version, outbox& out) {
-  if (version == layout_.version &&
-      contains(layout_.voters, voter{out.self.node, roster_.own().disk})) {
+  if (version == layout_.version && layout_.may_vote(out.self.node, roster_.own().disk)) {
     acceptor_.vote(request, out);
   }
 }
@@ -178,6 +183,7 @@ void supervisor::on_disk_health(outbox& out) {
     return;
   }
   changed_ = true;
+  last_news_ = out.now;
   if (health == disk_health::GOOD) {
     out.info("the disk is good again");
     return;
@@ -284,7 +290,9 @@ void supervisor::note_new_terms(const layout& next, outbox& out) {
 }
 
 void supervisor::wake(outbox& out) {
-  changed_ = true;
+  // Much falls due soon after news. Later on, looking seldom keeps an idle node idle.
+  changed_ = changed_ || out.now < next_tick_ || out.now - last_news_ < attention_span ||
+             out.now - last_reconciled_ >= idle_period;
   if (out.now >= next_tick_) {
     next_tick_ = out.now + roster::tick_period;
     roster_.tick(out);
@@ -306,6 +314,7 @@ void supervisor::reconcile(outbox& out) {
     found(out);
   }
   changed_ = false;
+  last_reconciled_ = out.now;
   for (const address& engine : standing_.follow(layout_, out)) {
     briefings_.forget(engine);
   }
@@ -336,21 +345,11 @@ void supervisor::tell_peers(const message& news, outbox& out) {
   }
 }
 
-// Of each pair, the node whose name sorts later dials.
 void supervisor::dial(outbox& out) {
-  std::vector<effect::peer> peers;
-  const auto add = [&](const node_config& node) {
-    const auto is_it = [id = node.id()](const effect::peer& each) { return each.node == id; };
-    if (node.name < self_.name && std::ranges::none_of(peers, is_it)) {
-      peers.push_back({node.id(), node.peer});
-    }
-  };
-  for (const member& node : layout_.members) {
-    add(node.config);
-  }
-  std::ranges::for_each(config_.cluster.nodes, add);
-  std::ranges::for_each(desk_.proposed_nodes(), add);
-  if (peers != dialled_) {
+  std::vector<node_config> known = desk_.proposed_nodes();
+  known.insert(known.end(), config_.cluster.nodes.begin(), config_.cluster.nodes.end());
+  std::ranges::transform(layout_.members, std::back_inserter(known), &member::config);
+  if (auto peers = peers_to_dial(self_, known, dialled_, roster_, out.now); peers != dialled_) {
     dialled_ = peers;
     out.effects.emplace_back(effect::dial{std::move(peers)});
   }

@@ -60,6 +60,8 @@ private:
   operator_desk desk_;
 
   bool changed_ = true;
+  instant last_news_;
+  instant last_reconciled_;
   instant next_tick_;
   report reported_;
   std::map<color_id, message> own_holdings_;

@@ -11,11 +11,19 @@ struct seal_answer {
   node_id node{};
   disk_id disk{};
   bool sure = false;
+  bool damaged = false;
 };
 
-/// Whether the answers are certain to include every cut of the term that was committed.
-bool proves_the_end(const layout& agreed, const placement& placed,
-                    const std::vector<seal_answer>& answers);
+/// Whether answers include every cut of a term that was committed.
+enum class end_proof : std::uint8_t {
+  none,
+  /// There is no other disk to ask: the term had one sequencer, or one has been declared lost.
+  best_possible,
+  certain,
+};
+
+end_proof proof_of_end(const layout& agreed, const placement& placed,
+                       const std::vector<seal_answer>& answers);
 
 /// Seals a color's live term, finds its last cut, and sees that cut onto enough disks. Any number
 /// of supervisors may do so at once; they may find different ends, and the layout chooses one.
@@ -37,6 +45,7 @@ public:
   instant started() const { return started_; }
 
 private:
+  bool has_found_end(const situation& state, const color_state& color) const;
   void send_seals(const placement& placed, outbox& out) const;
   void send_copies(const situation& state, outbox& out) const;
   std::uint32_t last_number() const { return last_ ? last_->as<wire::Cut>().getNumber() : 0; }

@@ -127,6 +127,7 @@ void term_roles::on(wire::Surveyed::Reader survey, outbox& out) {
   answer->setDisk(raw(nodes_.own().disk));
   answer->setSure(live->second.placed.find(nodes_.self())->boot == nodes_.own().boot &&
                   survey.getOpening() == live->second.journal_opening && !survey.getDamaged());
+  answer->setDamaged(survey.getDamaged());
   if (survey.hasLast()) {
     answer->setLast(survey.getLast());
   }

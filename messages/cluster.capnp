@@ -99,6 +99,7 @@ struct Report {
     cause @3 :Text;
     engine @4 :View.EngineStatus;  # Set while it has an engine whose index is open.
     generation @5 :UInt32;         # Counts the engines that it has started.
+    failing @6 :Bool;              # Its last engine could not write its index.
   }
 
   struct Restarts {
@@ -121,6 +122,7 @@ struct Sealed {
   last @2 :Log.Cut;  # The last that is synced here, if any.
   sure @3 :Bool;     # No later one can have been synced here and lost.
   disk @4 :UInt64;
+  damaged @5 :Bool;  # A later one is here, and cannot be read.
 }
 
 # Single-decree Paxos, among the voters of the layout `version`, on the layout that follows it.
@@ -144,10 +146,9 @@ struct Accept {
 struct Vote {
   # A voter's synced state, in answer to either. It is for the asker if `promised` is its ballot.
   version @0 :UInt64;
-  disk @1 :UInt64;
-  promised @2 :Ballot;
-  accepted @3 :Ballot;
-  value @4 :Layout;  # The one accepted, unless that was under the ballot now promised.
+  promised @1 :Ballot;
+  accepted @2 :Ballot;
+  value @3 :Layout;  # The one accepted, unless that was under the ballot now promised.
 }
 
 struct VaultState {

@@ -67,30 +67,30 @@ void journal_reader::on_survey(wire::Survey::Reader survey, const address& asker
   draft<wire::Surveyed> answer;
   answer->setColor(survey.getColor());
   answer->setTerm(survey.getTerm());
-  find_last_cut({color_id{survey.getColor()}, term_id{survey.getTerm()}, metalog_shard}, *answer);
+  const lane cuts{color_id{survey.getColor()}, term_id{survey.getTerm()}, metalog_shard};
+  const bool knows = find_last_cut(cuts, *answer);
   // Asked last, so that no answer carries an earlier opening than the one that it came from.
-  if (const auto status = journal_->status(); !status.failure) {
+  if (const auto status = journal_->status(); knows && !status.failure) {
     answer->setOpening(status.opening);
     out.send(asker, answer.done());
   }
 }
 
-void journal_reader::find_last_cut(const lane& cuts, wire::Surveyed::Builder answer) {
+/// False if the catalog cannot be read: that must not pass for a journal with no cuts.
+bool journal_reader::find_last_cut(const lane& cuts, wire::Surveyed::Builder answer) {
   for (key_range range = key_range::of(cuts); range.last.number > 0; --range.last.number) {
     const auto last = journal_->last_in(range);
-    if (!last) {
-      answer.setDamaged(true);
-    }
     if (!last || !*last) {
-      return;
+      return last.has_value();
     }
     if (const auto cut = read(**last)) {
       answer.setLast(cut->as<wire::Cut>());
-      return;
+      return true;
     }
     answer.setDamaged(true);
     range.last.number = std::max((*last)->number, 1U);
   }
+  return true;
 }
 
 std::optional<message> journal_reader::read(const frame_key& key) {

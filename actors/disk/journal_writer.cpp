@@ -43,8 +43,12 @@ void journal_writer::idle(outbox& out) {
   acknowledge(out);
   if (const auto segment = journal_->status().segment; segment != segment_) {
     segment_ = segment;
-    // Any mail sets the keeper to work.
-    out.send(out.local(role_kind::keeper), health());
+    // Any mail sets the keeper to work, and a fast writer could fill the reserve between probes.
+    const message news = health();
+    out.send(out.local(role_kind::keeper), news);
+    if (news.as<wire::DiskHealth>().getHealth() != wire::Health::GOOD) {
+      out.send(out.local(role_kind::supervisor), news);
+    }
   }
 }
 

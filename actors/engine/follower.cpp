@@ -93,7 +93,9 @@ follower::event follower::step_through(wire::Cut::Reader cut, outbox& out) {
 }
 
 follower::event follower::finish_term() {
-  ensure(at_.cut == view_.end_of(at_.term), "no applied cut lies beyond the end of its term");
+  if (has_diverged()) {
+    return event::waiting;
+  }
   at_ = mark{.term = after(at_.term), .time = at_.time};
   while (!frames_.empty() && frames_.begin()->first.lane.term < at_.term) {
     forget(frames_.begin()->first);

@@ -30,6 +30,8 @@ public:
   const hearing& last_heard() const { return *hearing_; }
   /// How many cuts are known to be committed and are not applied.
   std::uint64_t lag() const;
+  /// It has applied cuts beyond the end of their term, which were lost with too many disks.
+  bool has_diverged() const { return at_.cut > view_.end_of(at_.term).value_or(at_.cut); }
   /// The frame that it needs next, if no node could supply it.
   const std::optional<frame_key>& missing() const { return missing_; }
 
