@@ -20,7 +20,9 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 add_library(quipu_base INTERFACE)
 target_include_directories(quipu_base INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(quipu_base SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
-target_compile_options(quipu_base INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
+# GCC 12 raises these wrongly when it inlines moves of strings and small vectors.
+target_compile_options(quipu_base INTERFACE -Wall -Wextra -Wno-missing-field-initializers
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds -Wno-maybe-uninitialized -Wno-stringop-overread>)
 target_compile_definitions(quipu_base INTERFACE QUIPU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(quipu_base INTERFACE
   absl::flat_hash_map absl::strings absl::time Boost::json Boost::url CapnProto::capnp

@@ -14,6 +14,14 @@ inline void write(wire::Failure::Builder to, const error& from) {
   to.setMessage(as_text(from.message));
 }
 
+/// What to say of a request that was sent, and then given up for the reason `why`.
+inline error unknown_after(const error& why) {
+  return {error_code::outcome_unknown,
+          "the request may or may not take effect, so repeat it only if that is harmless, "
+          "as it is with an idempotency key (" +
+              why.message + ")"};
+}
+
 /// The message that ends a connection.
 inline message reset_for(const error& why) {
   draft<wire::Reset> reset{why.message.size()};

@@ -89,6 +89,9 @@ void frame_socket::read() {
     self->reading_ = false;
     if (!failure) {
       self->on_read(size);
+    } else if (failure == asio::error::eof && self->limits_ && self->phase_ == phase::open &&
+               (self->incoming_ || self->staged_bytes_ > 0)) {
+      self->reject({error_code::invalid, "the connection ended in the middle of a frame"});
     } else if (self->phase_ != phase::closing || self->output_.empty()) {
       self->break_off(describe(failure));
     }

@@ -5,11 +5,40 @@
 
 #include <capnp/any.h>
 #include <capnp/serialize.h>
+#include <kj/debug.h>
 
 namespace quipu {
 namespace {
 
 constexpr std::size_t word_bytes = sizeof(capnp::word);
+/// Enough for every schema, and far enough below a reader's limit that a copy can be nested
+/// further.
+constexpr int deepest_nesting = 8;
+
+void walk(capnp::AnyPointer::Reader pointer);
+
+void walk(capnp::AnyStruct::Reader fields) {
+  for (const auto pointer : fields.getPointerSection()) {
+    walk(pointer);
+  }
+}
+
+// Unlike `targetSize`, this makes the reader charge for lists of empty elements, which take no
+// space and any amount of time.
+void walk(capnp::AnyPointer::Reader pointer) {
+  const capnp::PointerType type = pointer.getPointerType();
+  KJ_REQUIRE(type != capnp::PointerType::CAPABILITY, "it holds a capability");
+  if (type == capnp::PointerType::STRUCT) {
+    walk(pointer.getAs<capnp::AnyStruct>());
+  } else if (type == capnp::PointerType::LIST) {
+    const auto list = pointer.getAs<capnp::AnyList>();
+    if (list.getElementSize() >= capnp::ElementSize::POINTER) {
+      for (const auto element : list.as<capnp::List<capnp::AnyStruct>>()) {
+        walk(element);
+      }
+    }
+  }
+}
 
 kj::ArrayPtr<const capnp::word> words_of(const buffer& bytes) {
   return {reinterpret_cast<const capnp::word*>(bytes.data()), bytes.size() / word_bytes};
@@ -40,8 +69,8 @@ result<message> message::checked(std::uint64_t type, buffer bytes) try {
     return fail(error_code::invalid, "malformed message: its size is not a count of 8-byte words");
   }
   const auto words = words_of(bytes);
-  capnp::FlatArrayMessageReader walker{words, {.traversalLimitInWords = words.size() + 1}};
-  walker.getRoot<capnp::AnyPointer>().targetSize();
+  capnp::FlatArrayMessageReader walker{words, {words.size() + 1, deepest_nesting}};
+  walk(walker.getRoot<capnp::AnyPointer>());
   return message{type, std::move(bytes)};
 } catch (const kj::Exception& malformed) {
   return fail(error_code::invalid,

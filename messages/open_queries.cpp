@@ -114,7 +114,7 @@ void open_queries::take_output(cluster_id cluster, color_id color, instant now,
   if (!packed.empty()) {
     output.push_back(queries_of(packed, bytes, now));
   }
-  first_unsent_ = next_id_;
+  first_unsent_ = first_never_sent_ = next_id_;
   for (const auto& [id, why] : refused) {
     refuse(id, why);
   }
@@ -138,7 +138,10 @@ void open_queries::expire(instant now, const error& why) {
     }
   }
   for (const std::uint64_t id : late) {
-    refuse(id, why);
+    const auto asked = open_.find(id);
+    const bool may_have_written =
+        asked != open_.end() && asked->second.aux_to_set && id < first_never_sent_;
+    refuse(id, may_have_written ? unknown_after(why) : why);
   }
 }
 

@@ -36,6 +36,7 @@ private:
   std::map<std::uint64_t, request> open_;
   std::uint64_t next_id_ = 1;
   std::uint64_t first_unsent_ = 0;
+  std::uint64_t first_never_sent_ = 0;
 };
 
 }  // namespace quipu

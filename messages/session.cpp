@@ -20,6 +20,15 @@ struct session::state {
     instant deadline;
     callback<std::string> done;
     bool sent = false;
+    bool ever_sent = false;
+
+    bool changes_anything() const {
+      return name != "status" && name != "ready" && name != "actors";
+    }
+    bool is_repeatable() const { return name != "swap" && name != "crash"; }
+    void give_up(const error& why) const {
+      done(fail(ever_sent && changes_anything() ? unknown_after(why) : why));
+    }
   };
 
   void ask(open_queries::request asked, instant asked_at) {
@@ -44,7 +53,9 @@ struct session::state {
     at = phase::disconnected;
     was_reset = true;
     trouble = why;
-    if (why.code != error_code::unavailable && why.code != error_code::overloaded) {
+    if (why.code == error_code::overloaded) {
+      entries.slow_down();
+    } else if (why.code != error_code::unavailable) {
       fail_all(why);
     }
   }
@@ -73,6 +84,7 @@ struct session::state {
   void take_commands(std::vector<message>& output) {
     for (auto& [id, asked] : commands) {
       if (!std::exchange(asked.sent, true)) {
+        asked.ever_sent = true;
         draft<wire::Command> command{asked.argument.size()};
         command->setId(id);
         command->setName(as_text(asked.name));
@@ -99,7 +111,17 @@ struct session::state {
   void expire_reads(instant through, const error& why) {
     queries.expire(through, why);
     while (!commands.empty() && commands.begin()->second.deadline <= through) {
-      commands.extract(commands.begin()).mapped().done(fail(why));
+      commands.extract(commands.begin()).mapped().give_up(why);
+    }
+  }
+
+  void drop_unrepeatable_commands() {
+    const auto is_lost = [](const auto& each) {
+      return each.second.sent && !each.second.is_repeatable();
+    };
+    for (auto lost = std::ranges::find_if(commands, is_lost); lost != commands.end();
+         lost = std::ranges::find_if(commands, is_lost)) {
+      commands.extract(lost).mapped().give_up({error_code::unavailable, "the connection ended"});
     }
   }
 
@@ -213,6 +235,7 @@ void session::disconnected(std::string why) {
   if (!std::exchange(state_->was_reset, false)) {
     state_->trouble = error{error_code::unavailable, std::move(why)};
   }
+  state_->drop_unrepeatable_commands();
 }
 
 duration session::retry_delay() const {

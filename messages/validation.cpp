@@ -133,8 +133,9 @@ result<std::size_t> check_entry(wire::Entry::Reader stored, wire::Submission::Re
   entry_check parts;
   if (stored.hasConditions()) {
     parts.key(view_of(stored.getConditions().getKey()));
-    for (const auto guard : stored.getConditions().getGuards()) {
-      parts.guard(view_of(guard.getBook()), view_of(guard.getTag()));
+    const auto guards = stored.getConditions().getGuards();
+    for (capnp::uint index = 0; index < guards.size() && index <= limits::entry_guards; ++index) {
+      parts.guard(view_of(guards[index].getBook()), view_of(guards[index].getTag()));
     }
   }
   if (stored.isAppend()) {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "messages/limits.hpp"
+#include "messages/failure.hpp"
 #include "messages/session.hpp"
 #include "messages/spelling.hpp"
 #include "messages/submission.hpp"
@@ -12,13 +12,8 @@ namespace quipu {
 namespace {
 
 constexpr std::size_t submission_bytes = 256_KiB;
-constexpr std::size_t window_bytes = 8_MiB;
-
-error unknown_after(const error& why) {
-  return {error_code::outcome_unknown,
-          "the write may or may not take effect; repeat it only with an idempotency key (" +
-              why.message + ")"};
-}
+constexpr std::size_t narrowest_window_bytes = 32_KiB;
+constexpr std::size_t window_growth_divisor = 32;
 
 error guard_failure(const entry& request, wire::Outcome::Reader outcome) {
   const guard& failed = request.guards.at(outcome.getGuard());
@@ -84,7 +79,7 @@ void writer::take_output(const std::optional<error>& no_space, std::vector<messa
 }
 
 bool writer::can_send() const {
-  return sent_ < std::min(entries_.size(), limits::writer_window) && sent_bytes_ < window_bytes;
+  return sent_ < std::min(entries_.size(), limits::writer_window) && sent_bytes_ < window_bytes_;
 }
 
 message writer::next_submission() {
@@ -133,6 +128,8 @@ void writer::finish_first(result<receipt> outcome) {
   const callback<receipt> done = std::move(entries_.front().done);
   pending_bytes_ -= entries_.front().bytes;
   sent_bytes_ -= entries_.front().bytes;
+  window_bytes_ =
+      std::min(window_bytes_ + entries_.front().bytes / window_growth_divisor, widest_window_bytes);
   entries_.pop_front();
   ++seen_;
   --numbered_;
@@ -140,6 +137,10 @@ void writer::finish_first(result<receipt> outcome) {
   if (done) {
     done(std::move(outcome));
   }
+}
+
+void writer::slow_down() {
+  window_bytes_ = std::max(window_bytes_ / 4, narrowest_window_bytes);
 }
 
 void writer::start_over() {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "messages/client.capnp.h"
+#include "messages/limits.hpp"
 #include "messages/logbook.hpp"
 #include "messages/message.hpp"
 
@@ -20,6 +21,8 @@ public:
   /// False if outcomes have been missed, so that all must be sent again on a new connection.
   bool receive(wire::Outcomes::Reader reply, const ticket& position);
   void start_over();
+  /// The engine is overloaded: keep less in flight, and only slowly go back to more.
+  void slow_down();
 
   /// Entries that were sent get `outcome_unknown`, and the others `why`. An entry that has a number
   /// is still sent until it has an outcome, because the entries behind it depend on that.
@@ -31,6 +34,8 @@ public:
   std::size_t pending_bytes() const { return pending_bytes_; }
 
 private:
+  static constexpr std::size_t widest_window_bytes = 4_MiB;
+
   struct pending {
     entry request;
     std::size_t bytes = 0;
@@ -57,6 +62,7 @@ private:
   std::size_t numbered_ = 0;
   std::size_t sent_ = 0;
   std::size_t sent_bytes_ = 0;
+  std::size_t window_bytes_ = widest_window_bytes;
   std::size_t pending_bytes_ = 0;
 };
 

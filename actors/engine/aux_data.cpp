@@ -7,11 +7,7 @@ using namespace std::chrono_literals;
 constexpr duration backup_patience = 1s;
 
 void aux_data::get(read_id read, const run& record, outbox& out) {
-  if (const buffer* value = cache_.find({record.batch_in(color_), record.index})) {
-    results_.push_back({read, *value});
-  } else {
-    ask_backups(read, record, std::nullopt, out);
-  }
+  ask_backups(read, record, std::nullopt, out);
 }
 
 void aux_data::set(read_id read, const run& record, std::string_view value, outbox& out) {

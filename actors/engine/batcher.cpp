@@ -5,7 +5,7 @@
 namespace quipu {
 namespace {
 
-constexpr std::size_t queue_bytes = 64_MiB;
+constexpr std::size_t queue_bytes = 96_MiB;
 /// What a waiting submission takes besides its bytes.
 constexpr std::size_t submission_overhead = 512;
 constexpr std::size_t shard_credit_bytes = 4_MiB;
@@ -30,6 +30,23 @@ void batcher::submit(const envelope& mail, outbox& out) {
   }
   bytes_ += mail.body.size() + submission_overhead;
   arrived_.push_back({mail.from, mail.body});
+}
+
+// The client sends them again, so ordering these as well would only add to the load.
+void batcher::hang_up(const address& client) {
+  const auto drop = [&](std::deque<submission>& queue) {
+    std::size_t dropped = 0;
+    const std::size_t count = std::erase_if(queue, [&](const submission& each) {
+      dropped += each.client == client ? each.body.size() : 0;
+      return each.client == client;
+    });
+    bytes_ -= dropped + count * submission_overhead;
+    return dropped;
+  };
+  drop(arrived_);
+  for (shard& own : shards_) {
+    own.waiting_bytes -= drop(own.waiting);
+  }
 }
 
 std::vector<message> batcher::send_batches(const mark& at, outbox& out) {

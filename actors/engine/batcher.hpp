@@ -19,6 +19,7 @@ public:
 
   /// A submission from anything but a client's connection is not answered.
   void submit(const envelope& mail, outbox& out);
+  void hang_up(const address& client);
   /// Returns the batches that it sent. `at` is how far the engine has applied the log.
   std::vector<message> send_batches(const mark& at, outbox& out);
   void on_applied(const hearing& heard, seqnum position, outbox& out);

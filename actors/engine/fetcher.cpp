@@ -7,6 +7,8 @@ namespace quipu {
 using namespace std::chrono_literals;
 
 constexpr duration fetch_patience = 1s;
+/// So that the answers, all from one peer, still fit what its link may hold back.
+constexpr std::size_t most_in_flight = 6;
 
 void fetcher::fetch(const frame_key& first, std::uint32_t count, bool heads, outbox& out) {
   const auto brings_it = [&](const auto& each) {
@@ -29,15 +31,26 @@ void fetcher::fetch(const frame_key& first, std::uint32_t count, bool heads, out
 }
 
 void fetcher::ask(request wanted, outbox& out) {
-  draft<wire::Fetch> fetch;
-  fetch->setId(++next_id_);
-  write(fetch->initLane(), wanted.first.lane);
-  fetch->setFirst(wanted.first.number);
-  fetch->setCount(wanted.count);
-  fetch->setHeads(wanted.heads);
-  out.send({wanted.sources.back(), role_kind::reader}, fetch.done());
-  wanted.deadline = out.now + fetch_patience;
-  requests_.emplace(next_id_, std::move(wanted));
+  wanted.deadline.reset();
+  requests_.emplace(++next_id_, std::move(wanted));
+  send_due(out);
+}
+
+void fetcher::send_due(outbox& out) {
+  std::size_t place = 0;
+  for (auto& [id, wanted] : requests_) {
+    if (++place > most_in_flight || wanted.deadline) {
+      continue;
+    }
+    draft<wire::Fetch> fetch;
+    fetch->setId(id);
+    write(fetch->initLane(), wanted.first.lane);
+    fetch->setFirst(wanted.first.number);
+    fetch->setCount(wanted.count);
+    fetch->setHeads(wanted.heads);
+    out.send({wanted.sources.back(), role_kind::reader}, fetch.done());
+    wanted.deadline = out.now + fetch_patience;
+  }
 }
 
 void fetcher::ask_next(request wanted, outbox& out) {
@@ -58,19 +71,22 @@ void fetcher::on(wire::Fetched::Reader reply, outbox& out) {
   } else if (asked) {
     last_source_.put(asked.mapped().first.lane, asked.mapped().sources.back(), 0);
   }
+  send_due(out);
 }
 
 void fetcher::tick(outbox& out) {
   std::vector<std::uint64_t> given_up;
   for (const auto& [id, wanted] : requests_) {
     const node_id source = wanted.sources.back();
-    if (wanted.deadline <= out.now || (source != out.self.node && !view_.reaches(source))) {
+    if (wanted.deadline.value_or(instant::max()) <= out.now ||
+        (source != out.self.node && !view_.reaches(source))) {
       given_up.push_back(id);
     }
   }
   for (const std::uint64_t id : given_up) {
     ask_next(std::move(requests_.extract(id).mapped()), out);
   }
+  send_due(out);
 }
 
 }  // namespace quipu

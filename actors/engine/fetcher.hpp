@@ -13,7 +13,7 @@ namespace quipu {
 /// never changes, so any node that has it will do, and no record of who holds what is needed.
 class fetcher {
 public:
-  fetcher(const color_view& view, std::uint64_t seed) : view_{view}, next_id_{seed} {}
+  fetcher(const color_view& view, std::uint64_t seed) : view_{view}, next_id_{seed >> 1U} {}
 
   /// Does nothing if `first` is already being fetched.
   void fetch(const frame_key& first, std::uint32_t count, bool heads, outbox& out);
@@ -31,10 +31,12 @@ private:
     bool heads = false;
     /// The last is being asked.
     std::vector<node_id> sources;
-    instant deadline;
+    /// Unset while it waits to be sent.
+    std::optional<instant> deadline;
   };
 
   void ask(request wanted, outbox& out);
+  void send_due(outbox& out);
   void ask_next(request wanted, outbox& out);
 
   const color_view& view_;

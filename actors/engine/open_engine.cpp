@@ -51,6 +51,7 @@ void open_engine::receive(const envelope& mail, outbox& out) {
     reads_.repay(mail.from, body.as<wire::Credit>().getBytes(), out);
   } else if (body.is<wire::Hangup>()) {
     reads_.hang_up(mail.from);
+    batcher_.hang_up(mail.from);
   } else if (body.is<wire::Loaded>()) {
     on(body.as<wire::Loaded>(), out);
   } else if (body.is<wire::Fetched>()) {
@@ -203,12 +204,12 @@ void open_engine::arm_timer(outbox& out) {
 }
 
 bool open_engine::needs_copy() const {
-  return (follower_.missing() || view_.forgets(follower_.at().term)) &&
+  return (follower_.missing() || follower_.has_diverged() || view_.forgets(follower_.at().term)) &&
          view_.index_beyond(follower_.at().position());
 }
 
 std::string open_engine::waiting_for() const {
-  if (view_.forgets(follower_.at().term)) {
+  if (follower_.has_diverged() || view_.forgets(follower_.at().term)) {
     return "a node with a newer index to copy";
   }
   if (const auto& frame = follower_.missing()) {

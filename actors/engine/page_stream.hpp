@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 #include <variant>
 
 #include "actors/engine/found_records.hpp"
@@ -29,7 +30,7 @@ public:
   /// Reads that wait for credit.
   std::deque<read_id> blocked;
   /// Reads that have no page yet.
-  std::size_t open = 0;
+  std::set<read_id> open;
 
 private:
   struct page {

@@ -16,6 +16,15 @@ void reads::resume(read_id id, outbox& out) {
   }
 }
 
+void reads::resume_while(std::deque<read_id>& line, const std::function<bool()>& has_room,
+                         outbox& out) {
+  while (!line.empty() && has_room()) {
+    const read_id next = line.front();
+    line.pop_front();
+    resume(next, out);
+  }
+}
+
 void reads::settle(read& asked, step page) {
   if (page) {
     clients_.at(asked.client).add(asked.query.getId(), std::move(*page));
@@ -31,7 +40,8 @@ void reads::drop(read& asked) {
   alarms_.erase({asked.alarm, asked.id});
   awaiting_position_.erase({seqnum{asked.query.getPosition()}, asked.id});
   fetching_.erase(asked.id);
-  --clients_.at(asked.client).open;
+  delegated_bytes_ -= asked.delegated_bytes;
+  clients_.at(asked.client).open.erase(asked.id);
   open_.erase(read_id{asked.id});
 }
 
@@ -45,11 +55,10 @@ void reads::proceed(outbox& out) {
                            : step{error{error_code::absent, "the record has no auxiliary data"}});
     }
   }
-  while (!awaiting_turn_.empty() && fetching_.size() < most_fetching) {
-    const read_id next = awaiting_turn_.front();
-    awaiting_turn_.pop_front();
-    resume(next, out);
-  }
+  resume_while(
+      awaiting_turn_, [&] { return fetching_.size() < most_fetching; }, out);
+  resume_while(
+      awaiting_budget_, [&] { return delegated_bytes_ < most_delegated_bytes; }, out);
   for (const address& client : std::exchange(unflushed_, {})) {
     page_stream& stream = clients_.at(client);
     stream.flush(client, engine_.at.position(), out);
@@ -136,11 +145,8 @@ void reads::repay(const address& client, std::size_t bytes, outbox& out) {
   }
   page_stream& stream = found->second;
   stream.repay(bytes);
-  while (stream.has_credit() && !stream.blocked.empty()) {
-    const read_id next = stream.blocked.front();
-    stream.blocked.pop_front();
-    resume(next, out);
-  }
+  resume_while(
+      stream.blocked, [&] { return stream.has_credit(); }, out);
 }
 
 void reads::on_loaded(outbox& out) {
@@ -192,10 +198,8 @@ void reads::hang_up(const address& client) {
   if (found == clients_.end()) {
     return;
   }
-  for (auto each = open_.begin(); found->second.open > 0;) {
-    if (read& asked = (each++)->second; asked.client == client) {
-      drop(asked);
-    }
+  for (const read_id id : std::exchange(found->second.open, {})) {
+    drop(open_.at(id));
   }
   engine_.tail.forget([&](read_id id) { return !open_.contains(id); });
   unflushed_.erase(client);

@@ -15,6 +15,7 @@ using namespace std::chrono_literals;
 namespace {
 
 constexpr std::size_t most_open = 262144;
+constexpr std::size_t least_delegated_bytes = 4_KiB;
 constexpr std::uint8_t most_setbacks = 30;
 constexpr duration setback_pause = 100ms;
 
@@ -43,7 +44,7 @@ std::optional<seqnum> next_after(const search& walk, const found_records& found,
 void reads::add(const envelope& queries, outbox& out) {
   page_stream& stream = clients_[queries.from];
   const auto list = queries.body.as<wire::Queries>().getQueries();
-  if (stream.open + list.size() > limits::open_queries || open_.size() > most_open) {
+  if (stream.open.size() + list.size() > limits::open_queries || open_.size() > most_open) {
     out.send(queries.from,
              reset_for({error_code::overloaded, "too many reads are waiting: slow down"}));
     return;
@@ -58,7 +59,7 @@ void reads::add(const envelope& queries, outbox& out) {
     if (auto page = admit(asked, out)) {
       stream.add(query.getId(), std::move(*page));
     } else {
-      ++stream.open;
+      stream.open.insert(next_id_);
       open_.emplace(next_id_, std::move(asked));
     }
   }
@@ -104,8 +105,9 @@ auto reads::advance(read& asked, outbox& out) -> step {
     return std::nullopt;
   }
   if (asked.query.isBooks()) {
-    asked.at = stage::delegated;
-    unlisted_.push_back(asked.id);
+    if (delegate(asked, limits::page_bytes)) {
+      unlisted_.push_back(asked.id);
+    }
     return std::nullopt;
   }
   return asked.at == stage::gathering ? gather(asked, out) : look_up(asked, out);
@@ -139,13 +141,29 @@ auto reads::use_aux(read& asked, outbox& out) -> step {
     return error{error_code::absent, fmt::format("the book {} has no record {}",
                                                  quoted(asked.walk.book), raw(asked.walk.from))};
   }
-  asked.at = stage::delegated;
+  const run& record = asked.walk.found.front();
   if (asked.query.isSetAux()) {
-    engine_.aux.set(asked.id, asked.walk.found.front(), view_of(asked.query.getSetAux()), out);
-  } else {
-    engine_.aux.get(asked.id, asked.walk.found.front(), out);
+    if (delegate(asked, asked.query.getSetAux().size() + least_delegated_bytes)) {
+      engine_.aux.set(asked.id, record, view_of(asked.query.getSetAux()), out);
+    }
+  } else if (const buffer* cached = engine_.aux.cached(record)) {
+    return *cached;
+  } else if (delegate(asked, limits::record_bytes / 4)) {
+    engine_.aux.get(asked.id, record, out);
   }
   return std::nullopt;
+}
+
+// What other actors send or are sent for a read is outside its client's credit, so it has a budget.
+bool reads::delegate(read& asked, std::size_t bytes) {
+  if (delegated_bytes_ >= most_delegated_bytes) {
+    awaiting_budget_.push_back(asked.id);
+    return false;
+  }
+  asked.at = stage::delegated;
+  asked.delegated_bytes = bytes;
+  delegated_bytes_ += bytes;
+  return true;
 }
 
 auto reads::gather(read& asked, outbox& out) -> step {

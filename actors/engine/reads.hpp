@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 
@@ -50,6 +51,7 @@ public:
 
 private:
   static constexpr std::size_t most_fetching = 32;
+  static constexpr std::size_t most_delegated_bytes = std::size_t{8} << 20U;
 
   enum class stage : std::uint8_t { admitting, searching, watching, gathering, delegated };
 
@@ -63,6 +65,7 @@ private:
     instant alarm;
     instant wait_until;
     std::uint8_t setbacks = 0;
+    std::size_t delegated_bytes = 0;
 
     search walk;
     /// The engine's position when the search ended.
@@ -78,6 +81,7 @@ private:
   step advance(read& asked, outbox& out);
   step look_up(read& asked, outbox& out);
   step use_aux(read& asked, outbox& out);
+  bool delegate(read& asked, std::size_t bytes);
   step gather(read& asked, outbox& out);
   step try_later(read& asked, instant now);
   static void begin_search(read& asked, seqnum from);
@@ -87,6 +91,7 @@ private:
   void wake_watchers(outbox& out);
   void ring_alarms(outbox& out);
   void admit_passed(outbox& out);
+  void resume_while(std::deque<read_id>& line, const std::function<bool()>& has_room, outbox& out);
 
   read* find(read_id id);
   void resume(read_id id, outbox& out);
@@ -108,6 +113,8 @@ private:
   std::map<read_id, frame_key> fetching_;
   std::deque<read_id> awaiting_turn_;
   std::vector<read_id> unlisted_;
+  std::size_t delegated_bytes_ = 0;
+  std::deque<read_id> awaiting_budget_;
 };
 
 }  // namespace quipu

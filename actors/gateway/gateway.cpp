@@ -1,5 +1,7 @@
 #include "actors/gateway/gateway.hpp"
 
+#include <set>
+
 #include "messages/failure.hpp"
 #include "messages/spelling.hpp"
 #include "messages/validation.hpp"
@@ -124,11 +126,11 @@ void gateway::end(const address& client, const std::optional<error>& why, outbox
   if (why) {
     out.send(client, reset_for(*why));
   }
-  if (const auto known = connections_.extract(client);
-      known && known.mapped().way.reader != node_id{}) {
+  if (const auto known = connections_.extract(client)) {
     const route& way = known.mapped().way;
-    out.forward({client, {}, draft<wire::Hangup>{}.done()},
-                {way.reader, role_kind::engine, way.color});
+    for (const node_id engine : std::set{way.reader, way.writer}) {
+      std::ignore = forward({client, {}, draft<wire::Hangup>{}.done()}, way, engine, out);
+    }
   }
 }
 

@@ -163,6 +163,7 @@ result<> index_store::finish_opening(outbox& out) {
   opened->setNonce(nonce_);
   return describe(opened->initStored()).map([&] {
     out.send(engine(out), opened.done());
+    sweeper_.on_opened();
     sweeping_ = saved_.has_value();
     out.wake_at(out.now);
   });
@@ -173,6 +174,7 @@ result<> index_store::on(wire::Checkpoint::Reader checkpoint, outbox& out) {
   save_checkpoint(work, checkpoint, chunk_runs_);
   return work.finish().and_then([&] {
     saved_ = mark_from(checkpoint.getMark());
+    sweeper_.on_checkpoint();
     sweeping_ = true;
     out.wake_at(out.now);
     return report_stored(out);

@@ -3,6 +3,9 @@
 namespace quipu {
 
 std::string index_work::get(std::string_view key) {
+  if (const auto own = revised_.find(key); own != revised_.end()) {
+    return own->second;
+  }
   auto value = table_.get(key);
   if (!value) {
     status_ = fail(value.error());
@@ -36,6 +39,9 @@ result<> index_work::finish() {
     status_ = cursor_->status();
   }
   cursor_.reset();
+  for (auto& [key, value] : std::exchange(revised_, {})) {
+    value.empty() ? erase(key) : put(key, std::move(value));
+  }
   if (!status_ || changes_.empty()) {
     return status_;
   }

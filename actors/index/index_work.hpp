@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "actors/index/rows.hpp"
@@ -15,7 +16,7 @@ class index_work {
 public:
   explicit index_work(table& rows) : table_{rows} {}
 
-  /// Empty if the row is absent. It does not see this work's own changes.
+  /// Empty if the row is absent. Of this work's own changes, it sees those made by `revise`.
   std::string get(std::string_view key);
   /// A cursor at the first row at or after `key`. There is one; seeking again moves it.
   cursor& seek(std::string_view key);
@@ -26,6 +27,9 @@ public:
   }
   void erase(std::string key) { changes_.push_back({std::move(key), std::nullopt}); }
 
+  /// For a row that the work may read again. An empty value erases it.
+  void revise(const std::string& key, std::string value) { revised_[key] = std::move(value); }
+
   /// Writes the changes, if there are any and every read succeeded.
   result<> finish();
 
@@ -35,6 +39,7 @@ private:
   table& table_;
   std::unique_ptr<cursor> cursor_;
   std::vector<row_change> changes_;
+  std::map<std::string, std::string, std::less<>> revised_;
   result<> status_;
 };
 

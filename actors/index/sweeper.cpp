@@ -1,14 +1,14 @@
 #include "actors/index/sweeper.hpp"
 
-#include <map>
-
 #include "actors/index/run.hpp"
 
 namespace quipu {
 namespace {
 
-constexpr std::size_t rows_per_step = 2048;
-constexpr std::size_t runs_per_step = 16384;
+/// A step's effort, in runs. A row counts as a few, and a job as a few more.
+constexpr std::size_t step_effort = 16384;
+constexpr std::size_t row_effort = 8;
+constexpr std::size_t job_effort = 32;
 constexpr std::size_t erased_per_compaction = 65536;
 
 struct job {
@@ -19,8 +19,9 @@ struct job {
   std::string resume;
 };
 
-std::optional<job> first_job(index_work& work, row_kind kind) {
-  const auto& row = work.seek(row_key(kind));
+/// The first job of its kind from `from` on.
+std::optional<job> next_job(index_work& work, row_kind kind, const std::string& from) {
+  const auto& row = work.seek(std::max(row_key(kind), from));
   if (!row.within(row_key(kind))) {
     return std::nullopt;
   }
@@ -28,17 +29,12 @@ std::optional<job> first_job(index_work& work, row_kind kind) {
 }
 
 void remove_from_manifest(index_work& work, const std::vector<run>& dead) {
-  std::map<std::string, live_records> batches;
   for (const run& each : dead) {
-    const auto [batch, added] = batches.try_emplace(manifest_key(each.batch_in({})));
-    if (added) {
-      batch->second = live_records::from(work.get(batch->first));
-    }
-    batch->second.bytes -= each.bytes;
-    batch->second.set(each.index, each.count, false);
-  }
-  for (const auto& [key, live] : batches) {
-    live.any() ? work.put(key, live.value()) : work.erase(key);
+    const std::string key = manifest_key(each.batch_in({}));
+    live_records live = live_records::from(work.get(key));
+    live.bytes -= each.bytes;
+    live.set(each.index, each.count, false);
+    work.revise(key, live.any() ? live.value() : "");
   }
 }
 
@@ -63,13 +59,20 @@ void remove_from_book(index_work& work, std::string_view name, const std::vector
 
 result<bool> sweeper::step(table& rows, log_time now) {
   index_work work{rows};
-  const bool worked = sweep_stream(work) || sweep_tags(work) || sweep_expired(work, now);
+  effort_ = 0;
+  while (effort_ < step_effort && sweep_stream(work)) {
+  }
+  // Those jobs may have added jobs for tags, which this step's cursor would not see.
+  const bool swept_streams = effort_ > 0;
+  while (!swept_streams && effort_ < step_effort && sweep_tags(work)) {
+  }
+  sweep_expired(work, now);
   auto written = work.finish();
   if (written && erased_ >= erased_per_compaction) {
     rows.compact(first_erased_, last_erased_);
     erased_ = 0;
   }
-  return written.map([&] { return worked; });
+  return written.map([&] { return effort_ > 0; });
 }
 
 void sweeper::erase_chunk(index_work& work, std::string_view key) {
@@ -83,16 +86,18 @@ void sweeper::erase_chunk(index_work& work, std::string_view key) {
 }
 
 bool sweeper::sweep_stream(index_work& work) {
-  const auto next = first_job(work, row_kind::stream_sweep);
+  const auto next = next_job(work, row_kind::stream_sweep, next_stream_job_);
   if (!next) {
+    next_stream_job_ = row_key(after(row_kind::stream_sweep));
     return false;
   }
+  next_tags_job_.clear();
   const seqnum trimmed = seqnum_in(work.get(row_key(row_kind::trim, next->subject)));
   const std::string prefix = row_key(row_kind::chunk, next->subject);
   std::vector<run> dead;
   std::vector<run> kept;
   auto& chunk = work.seek(prefix + next->resume);
-  for (; chunk.within(prefix) && kept.empty() && dead.size() < runs_per_step; chunk.next()) {
+  for (; chunk.within(prefix) && kept.empty() && dead.size() < step_effort; chunk.next()) {
     for (const run& each : runs_from(chunk.value())) {
       if (each.first <= trimmed) {
         dead.push_back(each.slice(no_seqnum, trimmed));
@@ -106,6 +111,8 @@ bool sweeper::sweep_stream(index_work& work) {
   }
   const bool finished = !kept.empty() || !chunk.within(prefix);
   finished ? work.erase(next->key) : work.put(next->key, row_key(dead.back().last()));
+  next_stream_job_ = finished ? next->key + '\0' : next->key;
+  effort_ += job_effort + dead.size();
   if (is_whole_book(next->subject)) {
     remove_from_manifest(work, dead);
     remove_from_book(work, book_of(next->subject), dead);
@@ -115,17 +122,20 @@ bool sweeper::sweep_stream(index_work& work) {
 }
 
 bool sweeper::sweep_tags(index_work& work) {
-  const auto next = first_job(work, row_kind::tags_sweep);
+  const auto next = next_job(work, row_kind::tags_sweep, next_tags_job_);
   if (!next) {
+    next_tags_job_ = row_key(after(row_kind::tags_sweep));
     return false;
   }
+  effort_ += job_effort;
+  next_tags_job_ = next->key;
   const seqnum trimmed = seqnum_in(work.get(row_key(row_kind::trim, stream_key(next->subject))));
-  std::size_t visited = 0;
   for (const row_kind kind : {row_kind::chunk, row_kind::trim}) {
     const std::string prefix = row_key(kind, next->subject, '\0');
     const std::string first_tag = row_key(prefix, std::uint16_t{1});
     for (auto& row = work.seek(std::max(first_tag, next->resume)); row.within(prefix); row.next()) {
-      if (++visited > rows_per_step) {
+      effort_ += row_effort;
+      if (effort_ > 2 * step_effort) {
         work.put(next->key, std::string{row.key()});
         return true;
       }
@@ -138,13 +148,15 @@ bool sweeper::sweep_tags(index_work& work) {
     }
   }
   work.erase(next->key);
+  next_tags_job_ += '\0';
   return true;
 }
 
-bool sweeper::sweep_expired(index_work& work, log_time now) {
+// New reminders are for later than any that is due, so the walk never has to go back.
+void sweeper::sweep_expired(index_work& work, log_time now) {
   const std::string prefix = row_key(row_kind::expiry);
-  std::size_t visited = 0;
-  for (auto& row = work.seek(prefix); row.within(prefix) && visited < rows_per_step; row.next()) {
+  for (auto& row = work.seek(std::max(prefix, last_reminder_));
+       row.within(prefix) && effort_ < step_effort; row.next()) {
     std::string_view key = row.key().substr(1);
     if (log_time_at(take<std::int64_t>(key)) > now) {
       break;
@@ -152,10 +164,10 @@ bool sweeper::sweep_expired(index_work& work, log_time now) {
     if (expiry_of(work.get(key)) <= now) {
       work.erase(std::string{key});
     }
-    work.erase(std::string{row.key()});
-    ++visited;
+    last_reminder_ = row.key();
+    work.erase(last_reminder_);
+    effort_ += row_effort;
   }
-  return visited > 0;
 }
 
 }  // namespace quipu

@@ -8,18 +8,29 @@ namespace quipu {
 /// list of jobs is in the table, so they outlive a restart and travel with a copy of the index.
 class sweeper {
 public:
+  explicit sweeper(std::uint64_t deaths = 0) : deaths_{deaths} {}
+
   /// True if there was something to do.
   result<bool> step(table& rows, log_time now);
+  /// A checkpoint may have added jobs anywhere.
+  void on_checkpoint() { next_stream_job_.clear(); }
+  /// The table may be another one now.
+  void on_opened() { *this = sweeper{deaths_}; }
   /// Counts the steps in which records left the manifest.
   std::uint64_t deaths() const { return deaths_; }
 
 private:
   bool sweep_stream(index_work& work);
   bool sweep_tags(index_work& work);
-  static bool sweep_expired(index_work& work, log_time now);
+  void sweep_expired(index_work& work, log_time now);
   void erase_chunk(index_work& work, std::string_view key);
 
-  std::uint64_t deaths_ = 0;
+  std::uint64_t deaths_;
+  std::size_t effort_ = 0;
+  // Going on from where it was spares it the walk over the rows that it has erased.
+  std::string next_stream_job_;
+  std::string next_tags_job_;
+  std::string last_reminder_;
   // Erased rows take space until they are compacted. These are the latest, all of one book.
   std::size_t erased_ = 0;
   std::string first_erased_;

@@ -11,7 +11,6 @@
 #include "messages/spelling.hpp"
 
 namespace quipu {
-namespace {
 
 namespace asio = boost::asio;
 using namespace std::chrono_literals;
@@ -116,8 +115,6 @@ private:
   bool expiring_ = false;
   bool backing_off_ = false;
 };
-
-}  // namespace
 
 struct color_sessions::state {
   // A session that has never had a position is for a color that does not exist, or not yet.

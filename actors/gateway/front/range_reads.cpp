@@ -73,14 +73,22 @@ private:
 class json_page : public cursor {
 public:
   using cursor::cursor;
+  ~json_page() override { all_gathered_bytes -= gathered_bytes_; }
 
 private:
+  /// Of the replies that are still being gathered on this thread. Past the limit, they end early.
+  static inline thread_local std::size_t all_gathered_bytes = 0;
+  static constexpr std::size_t most_gathered_bytes = 64_MiB;
+
   void on_page(const std::vector<record>& records) override {
     for (const record& each : records) {
       body_.append(count_++ == 0 ? "" : ",").append(record_json(each));
     }
+    all_gathered_bytes += body_.size() - std::exchange(gathered_bytes_, body_.size());
+    const bool has_room = count_ == 0 || (body_.size() < most_reply_bytes &&
+                                          all_gathered_bytes < most_gathered_bytes);
     const bool may_be_more = !records.empty() || (count_ == 0 && waiting());
-    if (may_be_more && !exhausted() && body_.size() < most_reply_bytes) {
+    if (may_be_more && !exhausted() && has_room) {
       fetch(limits::page_records, count_ == 0);
     } else {
       finish();
@@ -97,6 +105,7 @@ private:
 
   std::string body_ = R"({"records":[)";
   std::size_t count_ = 0;
+  std::size_t gathered_bytes_ = 0;
 };
 
 /// Asks for a page only once the last has been written, and sizes it by the records seen so far.

@@ -1,0 +1,1 @@
+quipu_test(log_tests USES quipu_cluster quipu_fakes rapidcheck)
