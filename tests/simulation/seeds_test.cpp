@@ -16,8 +16,8 @@ TEST_CASE("a seed replays exactly, and another seed runs differently") {
 
 TEST_CASE("thousands of seeds keep every promise, and reach every rare path") {
   const sweep_report found = sweep(1, 4000, 2);
-  for (const auto& failed : found.complaints) {
-    FAIL_CHECK(failed.second);
+  if (!found.complaints.empty()) {
+    FAIL(found.complaints.size(), " seeds failed. The first: ", found.complaints.begin()->second);
   }
   for (const auto& probe : found.reached.runs()) {
     CHECK_MESSAGE(probe.second > 0, "in no run: ", std::string{probe.first});

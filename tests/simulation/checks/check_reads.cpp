@@ -71,6 +71,10 @@ bool fits(const operation& done, const query& asked, const model& log, seqnum po
 }
 
 bool fits(const operation& done, const aux_request& asked, const model& log, seqnum position) {
+  if (asked.value && done.failure() != nullptr &&
+      done.failure()->code == error_code::outcome_unknown) {
+    return true;
+  }
   const bool is_trimmed = asked.seq <= log.trimmed(asked.book, "", position);
   const bool exists =
       !is_trimmed && !between(log, {asked.book}, asked.seq, std::min(asked.seq, position)).empty();
