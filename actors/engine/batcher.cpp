@@ -139,7 +139,8 @@ void batcher::on_applied(const hearing& heard, seqnum position, outbox& out) {
   if (own == shards_.end()) {
     return;
   }
-  ensure(key.number + own->in_flight.size() == own->last_number + 1, "a shard has one writer");
+  ensure(!own->in_flight.empty() && key.number + own->in_flight.size() == own->last_number + 1,
+         "a shard has one writer");
   const sent_batch& done = own->in_flight.front();
   auto verdicts = std::span{heard.outcomes};
   for (const submission& part : done.parts) {

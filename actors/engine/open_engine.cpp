@@ -153,7 +153,7 @@ void open_engine::follow(outbox& out) {
 
 void open_engine::on_applied(const hearing& heard, outbox& out) {
   const auto is_void = [](const outcome& each) { return each.verdict != wire::Verdict::ACCEPTED; };
-  metrics_.records_applied.Increment(static_cast<double>(heard.records_accepted));
+  metrics_.records_applied.Increment(static_cast<double>(judge_.take_records_added()));
   metrics_.entries_void.Increment(
       static_cast<double>(std::ranges::count_if(heard.outcomes, is_void)));
   checkpointer_.note_applied(heard.batch.size());

@@ -68,70 +68,81 @@ bool judge::proceed(hearing& batch, mark& at) {
 }
 
 bool judge::judge_submission(hearing& batch, wire::Submission::Reader submission, mark& at) {
-  const bool anonymous = submission.getWriter() == 0;
-  const auto found =
-      anonymous ? nullptr : find_writer(writer_id{submission.getWriter()}, batch.time);
+  // No writer's entries are all in turn, as if it were always new.
+  writer_state nobody{.first = submission.getFirstCounter() + batch.entry};
+  const writer_id id{submission.getWriter()};
+  const auto found = id == writer_id{} ? &nobody : find_writer(id, batch.time);
   if (!found) {
     return false;
   }
   writer_state* const writer = *found;
-  while (writer != nullptr && writer->first < submission.getSeen() && !writer->outcomes.empty()) {
-    writer->outcomes.pop_front();
-    ++writer->first;
+  if (writer != nullptr) {
+    writer->forget_below(submission.getSeen());
   }
   const frame_key key = key_of(batch.batch);
+  const auto records = submission.getRecords();
   for (const auto entries = submission.getEntries(); batch.entry < entries.size(); ++batch.entry) {
-    const std::uint64_t turn =
-        submission.getFirstCounter() + batch.entry - (writer != nullptr ? writer->first : 0);
-    std::optional<outcome> verdict;
-    if (anonymous || (writer != nullptr && turn == writer->outcomes.size())) {
-      verdict = judge_entry(batch, submission,
-                            {.first = after(at.position()),
-                             .time = batch.time,
-                             .batch = key.number,
-                             .index = static_cast<std::uint16_t>(batch.index),
-                             .count = 1,
-                             .shard = key.lane.shard});
+    const auto entry = entries[batch.entry];
+    auto verdict = writer != nullptr ? writer->recall(submission.getFirstCounter() + batch.entry)
+                                     : outcome{wire::Verdict::UNKNOWN_WRITER};
+    if (!verdict) {
+      const run place{after(at.position()),
+                      batch.time,
+                      key.number,
+                      0,
+                      static_cast<std::uint16_t>(batch.index),
+                      1,
+                      key.lane.shard};
+      verdict = judge_entry({entry, records, batch.record, place});
       if (!verdict) {
         return false;
       }
-      if (writer != nullptr) {
-        writer->outcomes.push_back(*verdict);
-      }
-    } else if (writer == nullptr) {
-      verdict = {wire::Verdict::UNKNOWN_WRITER};
-    } else {
-      verdict = turn < writer->outcomes.size() ? writer->outcomes[turn]
-                                               : outcome{wire::Verdict::OUT_OF_TURN};
+      writer->outcomes.push_back(*verdict);
     }
-    const std::uint32_t records =
-        entries[batch.entry].isAppend() ? entries[batch.entry].getAppend() : 0;
+    const std::uint32_t count = entry.isAppend() ? entry.getAppend() : 0;
     batch.outcomes.push_back(*verdict);
-    batch.record += records;
-    batch.index += records;
-    at.counter += std::max(records, 1U);
+    batch.record += count;
+    batch.index += count;
+    at.counter += std::max(count, 1U);
   }
   return true;
 }
 
-std::optional<outcome> judge::judge_entry(hearing& batch, wire::Submission::Reader submission,
-                                          run place) {
-  const auto entry = submission.getEntries()[batch.entry];
-  const auto facts = gather(entry, place.time);
+void judge::writer_state::forget_below(std::uint64_t seen) {
+  for (; first < seen && !outcomes.empty(); ++first) {
+    outcomes.pop_front();
+  }
+}
+
+std::optional<outcome> judge::writer_state::recall(std::uint64_t counter) const {
+  const std::uint64_t turn = counter - first;
+  if (turn == outcomes.size()) {
+    return std::nullopt;
+  }
+  return turn < outcomes.size() ? outcomes[turn] : outcome{wire::Verdict::OUT_OF_TURN};
+}
+
+std::optional<outcome> judge::judge_entry(const placed_entry& placed) {
+  const run& place = placed.place;
+  outcome verdict{wire::Verdict::ACCEPTED, 0, place.first, place.time};
+  if (placed.entry.isAppend() && !placed.entry.hasConditions()) {
+    add_records(placed);
+    return verdict;
+  }
+  const auto facts = gather(placed.entry, place.time);
   if (!facts) {
     return std::nullopt;
   }
-  const auto conditions = entry.getConditions();
+  const auto conditions = placed.entry.getConditions();
   if (!facts->earlier.empty()) {
     return repeat_of(facts->earlier, conditions);
   }
-  outcome verdict{wire::Verdict::ACCEPTED, 0, place.first, place.time};
   if (conditions.getDeadline() != 0 && raw(place.time) > conditions.getDeadline()) {
     verdict.verdict = wire::Verdict::LATE;
   } else if (facts->objection) {
     verdict = *facts->objection;
   } else {
-    apply(batch, submission, place, facts->drops);
+    apply(placed, facts->drops);
   }
   if (conditions.getKey().size() != 0) {
     index_.set_row(key_row(conditions), key_value(conditions, verdict));
@@ -197,22 +208,27 @@ std::optional<seqnum> judge::last_dropped(wire::Entry::Reader entry) {
   return stands ? *last : no_seqnum;
 }
 
-void judge::apply(hearing& batch, wire::Submission::Reader submission, run place, seqnum drops) {
-  const auto entry = submission.getEntries()[batch.entry];
-  if (entry.isAppend()) {
-    const auto records = submission.getRecords();
-    for (std::uint32_t offset = 0; offset < entry.getAppend(); ++offset) {
-      const auto record = records[batch.record + offset];
-      const auto book = view_of(record.getBook());
-      place.bytes = record.getSize();
-      index_.add(book, {}, place);
-      for (const auto tag : record.getTags()) {
-        index_.add(book, view_of(tag), place);
-      }
-      place.first = after(place.first);
-      ++place.index;
+void judge::add_records(const placed_entry& placed) {
+  run place = placed.place;
+  for (std::uint32_t offset = 0; offset < placed.entry.getAppend(); ++offset) {
+    const auto record = placed.records[placed.first_record + offset];
+    const auto book = view_of(record.getBook());
+    place.bytes = record.getSize();
+    index_.add(book, {}, place);
+    for (const auto tag : record.getTags()) {
+      index_.add(book, view_of(tag), place);
     }
-    batch.records_accepted += entry.getAppend();
+    place.first = after(place.first);
+    ++place.index;
+  }
+  records_added_ += placed.entry.getAppend();
+}
+
+void judge::apply(const placed_entry& placed, seqnum drops) {
+  const auto entry = placed.entry;
+  const run& place = placed.place;
+  if (entry.isAppend()) {
+    add_records(placed);
   } else if (entry.isEnroll()) {
     writers_[writer_id{raw(place.first)}].expiry = place.time + limits::writer_lifetime;
   } else if (entry.isRetain()) {

@@ -23,7 +23,6 @@ struct hearing {
   log_time time;
   /// One for each entry that has been judged.
   std::vector<outcome> outcomes;
-  std::size_t records_accepted = 0;
 
   // The next entry, and its first record within the submission and within the batch.
   std::uint32_t submission = 0;
@@ -44,6 +43,8 @@ public:
   bool proceed(hearing& batch, mark& at);
   /// Moves the writers' state into the index, for a checkpoint.
   void save_writers();
+  /// How many records have been accepted since the last call.
+  std::size_t take_records_added() { return std::exchange(records_added_, 0); }
 
 private:
   struct writer_state {
@@ -51,6 +52,19 @@ private:
     std::uint64_t first = 0;
     std::deque<outcome> outcomes;
     log_time expiry;
+
+    void forget_below(std::uint64_t seen);
+    /// Nothing if the counter is the next one, and so has yet to be judged.
+    std::optional<outcome> recall(std::uint64_t counter) const;
+  };
+
+  struct placed_entry {
+    wire::Entry::Reader entry;
+    /// Its submission's. The entry's own start at `first_record`.
+    capnp::List<wire::Record>::Reader records;
+    std::uint32_t first_record = 0;
+    /// Of its first record.
+    run place;
   };
 
   /// What an entry's fate depends on, besides its writer.
@@ -70,14 +84,15 @@ private:
   std::optional<seqnum> last_dropped(wire::Entry::Reader entry);
 
   bool judge_submission(hearing& batch, wire::Submission::Reader submission, mark& at);
-  std::optional<outcome> judge_entry(hearing& batch, wire::Submission::Reader submission,
-                                     run place);
-  void apply(hearing& batch, wire::Submission::Reader submission, run place, seqnum drops);
+  std::optional<outcome> judge_entry(const placed_entry& placed);
+  void add_records(const placed_entry& placed);
+  void apply(const placed_entry& placed, seqnum drops);
   void set_retention(wire::Retention::Reader retention, seqnum seq);
 
   log_index& index_;
   /// The writers that have been active since the last checkpoint.
   std::map<writer_id, writer_state> writers_;
+  std::size_t records_added_ = 0;
 };
 
 }  // namespace quipu

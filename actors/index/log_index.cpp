@@ -64,8 +64,12 @@ auto log_index::stream_for(const std::string& key) -> stream_map::value_type& {
 }
 
 auto log_index::stream_for(std::string_view book, std::string_view tag) -> stream_map::value_type& {
-  set_stream_key(scratch_key_, book, tag);
-  return stream_for(scratch_key_);
+  auto*& last = tag.empty() ? last_book_ : last_tag_;
+  if (last == nullptr || !is_stream_key(last->first, book, tag)) {
+    set_stream_key(scratch_key_, book, tag);
+    last = &stream_for(scratch_key_);
+  }
+  return *last;
 }
 
 void log_index::note_change(stream_map::value_type& entry) {
@@ -257,6 +261,7 @@ void log_index::shed() {
     return;
   }
   bytes_ = 0;
+  last_book_ = last_tag_ = nullptr;
   absl::erase_if(streams_,
                  [](const auto& each) { return !each.second.changed && !each.second.watched; });
   for (auto& [key, records] : streams_) {

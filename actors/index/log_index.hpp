@@ -118,6 +118,9 @@ private:
   std::set<std::string> changed_rows_;
   std::vector<std::pair<std::string, seqnum>> grown_;
   std::string scratch_key_;
+  // Neighbouring records mostly share their book, and often their tag.
+  stream_map::value_type* last_book_ = nullptr;
+  stream_map::value_type* last_tag_ = nullptr;
 
   /// The position of the last checkpoint that was handed to the tables.
   seqnum saved_;

@@ -34,6 +34,11 @@ inline void set_stream_key(std::string& key, std::string_view book, std::string_
   key.append(tag);
 }
 
+inline bool is_stream_key(std::string_view key, std::string_view book, std::string_view tag) {
+  return key.size() == book.size() + 3 + tag.size() && key[book.size()] == '\0' &&
+         key.starts_with(book) && key.ends_with(tag);
+}
+
 inline std::string stream_key(std::string_view book, std::string_view tag = {}) {
   std::string key;
   set_stream_key(key, book, tag);
