@@ -14,6 +14,7 @@ constexpr duration turn = 150ms;
 /// Nodes that come back together are taken in together.
 constexpr duration improvement_hold = 100ms;
 constexpr duration weak_start_hold = 250ms;
+constexpr duration review_period = 90ms;
 constexpr duration ending_wait = 20ms;
 constexpr std::size_t history_length = 16;
 
@@ -45,6 +46,10 @@ bool has_stopping_member(const situation& state, const placement& live) {
 }  // namespace
 
 void coordinator::advance(const situation& state, const wishes& wished, outbox& out) {
+  if (state.now < next_review_ && !is_pressed(state, wished)) {
+    return;
+  }
+  next_review_ = state.now + review_period;
   needs_before_ = std::exchange(needs_, {});
   if (state.agreed.version == 0 || !state.nodes.is_quorate(state.nodes.self(), state.agreed)) {
     return;
@@ -80,6 +85,15 @@ void coordinator::advance(const situation& state, const wishes& wished, outbox& 
   } else if (has_changes || wants_ballot) {
     proposer_.prepare(out);
   }
+}
+
+/// Whether anything has to be done sooner than the next look for improvements.
+bool coordinator::is_pressed(const situation& state, const wishes& wished) const {
+  const auto is_in_trouble = [&](const color_state& color) {
+    return !state.is_running(color) || has_stopping_member(state, *color.live);
+  };
+  return wished.edited || !wished.swaps.empty() || !needs_.empty() || !endings_.empty() ||
+         std::ranges::any_of(state.agreed.colors, is_in_trouble);
 }
 
 /// Starts the color's ending if it is due. True if a planned one is only waiting for promises.

@@ -31,12 +31,14 @@ public:
 private:
   /// True once the need has lasted for `hold`, and the nodes that rank higher have had their turn.
   bool is_due(color_id need, duration hold, const situation& state, outbox& out);
+  bool is_pressed(const situation& state, const wishes& wished) const;
   bool wants_to_end(const situation& state, const color_state& color, const wishes& wished,
                     outbox& out);
   void begin_term(const situation& state, const wishes& wished, color_state& color, layout& next,
                   outbox& out);
 
   proposer proposer_;
+  instant next_review_;
   std::map<color_id, term_ending> endings_;
   /// Since when each color, or with id 0 the membership, has needed attention without a break.
   std::map<color_id, instant> needs_;

@@ -7,8 +7,8 @@ venv=$root/build/venv
 
 build_packages=(
   capnproto cmake g++ libabsl-dev libcaf-dev libcapnp-dev libcli11-dev libexpected-dev libfmt-dev
-  libleveldb-dev libspdlog-dev libssl-dev libtomlplusplus-dev libxxhash-dev ninja-build pkgconf
-  prometheus-cpp-dev zlib1g-dev
+  libleveldb-dev libmimalloc-dev libspdlog-dev libssl-dev libtomlplusplus-dev libxxhash-dev
+  ninja-build pkgconf prometheus-cpp-dev zlib1g-dev
 )
 # Debian 12's default Boost is older than Boost.JSON and Boost.URL.
 if grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; then

@@ -6,7 +6,8 @@
 namespace quipu {
 namespace {
 
-constexpr std::size_t queries_bytes = 256_KiB;
+/// Small enough that the engine works on one message while the client is still writing the next.
+constexpr std::size_t queries_bytes = 8_KiB;
 
 struct outgoing {
   std::uint64_t id;

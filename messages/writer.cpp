@@ -11,7 +11,7 @@
 namespace quipu {
 namespace {
 
-constexpr std::size_t submission_bytes = 256_KiB;
+constexpr std::size_t submission_bytes = 64_KiB;
 constexpr std::size_t narrowest_window_bytes = 32_KiB;
 constexpr std::size_t window_growth_divisor = 32;
 

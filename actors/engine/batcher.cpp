@@ -10,7 +10,7 @@ constexpr std::size_t queue_bytes = 96_MiB;
 constexpr std::size_t submission_overhead = 512;
 constexpr std::size_t shard_credit_bytes = 4_MiB;
 /// A batch that is not full waits while this many are in flight: load, not a timer, makes it grow.
-constexpr std::size_t small_batches_in_flight = 2;
+constexpr std::size_t small_batches_in_flight = 4;
 /// The supervisors end a term long before this. What is left above it is room for all in flight.
 constexpr std::uint32_t last_safe_counter = 0xe000'0000;
 constexpr std::size_t batch_records_limit = std::numeric_limits<std::uint16_t>::max();

@@ -9,6 +9,14 @@ namespace {
 constexpr std::size_t record_overhead = 40;
 constexpr std::size_t tag_overhead = 16;
 
+/// A lone record is seldom in the processor's cache. It can arrive while other reads are looked up.
+void prefetch(std::string_view body) {
+  constexpr std::size_t line_bytes = 64;
+  for (std::size_t at = 0; at < std::min(body.size(), 1_KiB); at += line_bytes) {
+    __builtin_prefetch(&body[at]);
+  }
+}
+
 }  // namespace
 
 bool found_records::full() const {
@@ -22,6 +30,9 @@ bool found_records::add(const run& records, bool reverse, const batch_records& b
     const auto stored = batch.at(records.index + offset);
     if (!stored) {
       return false;
+    }
+    if (records.count == 1) {
+      prefetch(stored->body);
     }
     const auto tags = stored->head.getTags();
     records_.push_back({after(records.first, offset), records.time, tags, stored->body});

@@ -21,6 +21,11 @@ void collect(search& walk, const std::vector<run>& runs, seqnum from, seqnum thr
     walk.count += part.count;
     walk.bytes += part.bytes;
   };
+  // The first steps of a binary search each miss the processor's cache, unless they do so together.
+  constexpr std::size_t probes = 16;
+  for (std::size_t probe = 1; runs.size() > probes && probe < probes; ++probe) {
+    __builtin_prefetch(&runs[runs.size() * probe / probes]);
+  }
   if (walk.reverse) {
     auto each = std::ranges::upper_bound(runs, through, {}, &run::first);
     while (!walk.full() && each != runs.begin() && (--each)->last() >= from) {

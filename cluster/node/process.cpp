@@ -2,10 +2,7 @@
 
 #include <csignal>
 
-#include <malloc.h>
 #include <sys/resource.h>
-
-#include "messages/limits.hpp"
 
 namespace quipu {
 namespace {
@@ -18,14 +15,6 @@ void raise_descriptor_limit() {
   }
 }
 
-/// By default each batch's buffer would be mapped, faulted in page by page, and unmapped again.
-void keep_large_blocks() {
-  mallopt(M_MMAP_THRESHOLD, 16_MiB);
-  mallopt(M_TRIM_THRESHOLD, 64_MiB);
-  mallopt(M_TOP_PAD, 4_MiB);
-  mallopt(M_ARENA_MAX, 2);
-}
-
 }  // namespace
 
 void prepare_process() {
@@ -33,7 +22,6 @@ void prepare_process() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   raise_descriptor_limit();
-  keep_large_blocks();
 }
 
 }  // namespace quipu

@@ -2,7 +2,7 @@
 
 namespace quipu {
 
-/// Sets up signals, descriptors and `malloc` for a node. Call it before starting any thread.
+/// Sets up signals and descriptors for a node. Call it before starting any thread.
 void prepare_process();
 
 }  // namespace quipu
