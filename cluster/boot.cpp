@@ -50,7 +50,7 @@ result<std::unique_ptr<role>> boot_node(const config_file& config, const std::st
                                         const machine& on) {
   const auto self = std::ranges::find(config.cluster.nodes, name, &node_config::name);
   if (self == config.cluster.nodes.end()) {
-    return fail(error_code::invalid, "cluster.toml has no node " + quipu::quoted(name));
+    return fail(error_code::invalid, "cluster.toml has no node " + in_quotes(name));
   }
   return open_vault(config.cluster, name, on).and_then([&](vault_state saved) {
     const journal_options options{config.tuning.segment_bytes, config.tuning.reserve_bytes,

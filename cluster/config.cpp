@@ -112,7 +112,7 @@ public:
 
 private:
   static std::string spelt(std::string_view key) {
-    return check_name("key", key) ? std::string{key} : quoted(key);
+    return check_name("key", key) ? std::string{key} : in_quotes(key);
   }
 
   const toml::table* table_;
@@ -153,14 +153,13 @@ void check_node_name(const section& node, const std::string& name,
                      const std::vector<node_config>& earlier) {
   node.require(check_name("node", name), "name");
   node.require(name != "." && name != ".." && !absl::EndsWithIgnoreCase(name, ".toml"), "name",
-               "{} cannot name a data folder beside this file; choose another",
-               quipu::quoted(name));
+               "{} cannot name a data folder beside this file; choose another", in_quotes(name));
   for (const node_config& other : earlier) {
     node.require(!absl::EqualsIgnoreCase(other.name, name), "name",
                  "there is already a node {}; give each its own name, differing in more than case",
-                 quipu::quoted(other.name));
+                 in_quotes(other.name));
     node.require(other.id() != id_of_node(name), "name", "{} hashes to the id of {}; rename it",
-                 quipu::quoted(name), quipu::quoted(other.name));
+                 in_quotes(name), in_quotes(other.name));
   }
 }
 

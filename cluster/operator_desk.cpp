@@ -48,13 +48,11 @@ void send_answer(const address& client, std::uint64_t id, const answer& outcome,
 }
 
 auto no_such_node(const std::string& name) {
-  return fail(error_code::absent,
-              "there is no node " + quipu::quoted(name) + ": see `quipu status`");
+  return fail(error_code::absent, "there is no node " + in_quotes(name) + ": see `quipu status`");
 }
 
 auto no_such_actor(const std::string& path) {
-  return fail(error_code::absent,
-              "there is no actor " + quipu::quoted(path) + ": see `quipu actors`");
+  return fail(error_code::absent, "there is no actor " + in_quotes(path) + ": see `quipu actors`");
 }
 
 /// Wishes for a member to be changed. True if it already is as the change would leave it.
@@ -128,7 +126,7 @@ auto operator_desk::begin(std::string_view name, const json::object& argument,
   if (name == "swap") {
     return swap(text_in(argument, "color"), text_in(argument, "to"), state);
   }
-  return at_once(fail(error_code::invalid, "there is no command " + quipu::quoted(name)));
+  return at_once(fail(error_code::invalid, "there is no command " + in_quotes(name)));
 }
 
 wishes operator_desk::advance(const situation& state, outbox& out) {
@@ -271,7 +269,7 @@ auto operator_desk::swap(const std::string& color, const std::string& to,
                          const situation& state) const -> step {
   const color_state* before = state.agreed.color_named(color);
   if (before == nullptr) {
-    return at_once(fail(error_code::absent, "there is no color " + quipu::quoted(color)));
+    return at_once(fail(error_code::absent, "there is no color " + in_quotes(color)));
   }
   if (!to.empty() && state.agreed.find(id_of_node(to)) == nullptr) {
     return at_once(no_such_node(to));

@@ -7,6 +7,7 @@ using namespace std::chrono_literals;
 namespace {
 
 constexpr duration silence = 300ms;
+constexpr unsigned ticks_per_pulse = 2;
 /// Troubles that are further apart than this are not flapping.
 constexpr duration trouble_memory = 20s;
 constexpr std::uint32_t troubles_forgiven = 2;
@@ -141,12 +142,13 @@ void roster::tick(outbox& out) {
   const duration stall =
       std::max(out.now - std::exchange(last_tick_, out.now) - tick_period, duration::zero());
   entries_.at(self_).clock = out.wall_clock.time_since_epoch() - out.now.time_since_epoch();
+  const bool is_pulse_due = ticks_++ % ticks_per_pulse == 0;
   const message beat = pulse(out);
   for (auto& [node, peer] : entries_) {
     peer.heard = std::min(peer.heard + stall, out.now);
     if (peer.linked && out.now - peer.heard > silence) {
       out.effects.emplace_back(effect::hang_up{node});
-    } else if (peer.linked) {
+    } else if (peer.linked && is_pulse_due) {
       out.send({node, role_kind::supervisor}, beat);
     }
   }

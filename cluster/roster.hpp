@@ -87,6 +87,7 @@ private:
   std::map<node_id, entry> entries_;
   instant started_;
   instant last_tick_;
+  unsigned ticks_ = 0;
 };
 
 }  // namespace quipu

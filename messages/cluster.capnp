@@ -74,7 +74,7 @@ struct Layout {
 }
 
 struct Pulse {
-  # To every peer, every 50 ms.
+  # To every peer, every 100 ms.
   wallClock @0 :Int64;
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 namespace quipu {
 
@@ -77,6 +78,11 @@ struct lane {
   shard_id shard{};
 
   auto operator<=>(const lane&) const = default;
+
+  template <class Hash>
+  friend Hash AbslHashValue(Hash hash, const lane& key) {
+    return Hash::combine(std::move(hash), key.color, key.term, key.shard);
+  }
 };
 
 /// Names one batch or cut, wherever it is stored.
@@ -85,6 +91,11 @@ struct frame_key {
   std::uint32_t number = 0;
 
   auto operator<=>(const frame_key&) const = default;
+
+  template <class Hash>
+  friend Hash AbslHashValue(Hash hash, const frame_key& key) {
+    return Hash::combine(std::move(hash), key.lane, key.number);
+  }
 };
 
 }  // namespace quipu

@@ -64,7 +64,7 @@ bool is_utf8(std::string_view bytes) {
   return true;
 }
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   constexpr std::size_t shown_bytes = 80;
   const absl::string_view shown{text.data(), std::min(text.size(), shown_bytes)};
   const bool readable = is_utf8(text.substr(0, shown_bytes));
@@ -76,19 +76,20 @@ result<> check_name(std::string_view what, std::string_view name) {
   if (name.empty() || name.size() > limits::name_bytes ||
       !std::ranges::all_of(name, is_name_character)) {
     return fail(error_code::invalid,
-                fmt::format("{} is not a {} name: use 1 to {} of A-Z a-z 0-9 . _ -", quoted(name),
-                            what, limits::name_bytes));
+                fmt::format("{} is not a {} name: use 1 to {} of A-Z a-z 0-9 . _ -",
+                            in_quotes(name), what, limits::name_bytes));
   }
   return {};
 }
 
 result<> check_label(std::string_view what, std::string_view label) {
   if (label.empty() || label.size() > limits::tag_bytes) {
-    return fail(error_code::invalid, fmt::format("the {} {} has {} bytes: use 1 to {}", what,
-                                                 quoted(label), label.size(), limits::tag_bytes));
+    return fail(error_code::invalid,
+                fmt::format("the {} {} has {} bytes: use 1 to {}", what, in_quotes(label),
+                            label.size(), limits::tag_bytes));
   }
   if (!is_utf8(label)) {
-    return fail(error_code::invalid, fmt::format("the {} {} is not UTF-8", what, quoted(label)));
+    return fail(error_code::invalid, fmt::format("the {} {} is not UTF-8", what, in_quotes(label)));
   }
   return {};
 }
@@ -107,7 +108,7 @@ result<seqnum> parse_seqnum(std::string_view text) {
   const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
   if (problem != std::errc{} || end != text.end()) {
     return fail(error_code::invalid,
-                quoted(text) + " is not a seqnum: use a decimal number below 2^64");
+                in_quotes(text) + " is not a seqnum: use a decimal number below 2^64");
   }
   return seqnum{value};
 }
@@ -117,7 +118,7 @@ result<duration> parse_duration(std::string_view text) {
     return duration{*microseconds};
   }
   return fail(error_code::invalid,
-              quoted(text) + " is not a duration: write it like 250ms, 30s, 5m, 12h or 7d");
+              in_quotes(text) + " is not a duration: write it like 250ms, 30s, 5m, 12h or 7d");
 }
 
 std::string format_duration(duration span) {
@@ -132,7 +133,7 @@ result<std::uint64_t> parse_bytes(std::string_view text) {
     return *bytes;
   }
   return fail(error_code::invalid,
-              quoted(text) + " is not a size: write it like 4096, 64KiB, 128MiB or 10GiB");
+              in_quotes(text) + " is not a size: write it like 4096, 64KiB, 128MiB or 10GiB");
 }
 
 std::string format_time(log_time time) {
@@ -144,7 +145,7 @@ result<log_time> parse_time(std::string_view text) {
   absl::Time time;
   if (!absl::ParseTime(absl::RFC3339_full, std::string{text}, &time, nullptr)) {
     return fail(error_code::invalid,
-                quoted(text) + " is not a time: write it like 2030-01-31T12:00:00Z");
+                in_quotes(text) + " is not a time: write it like 2030-01-31T12:00:00Z");
   }
   return log_time_at(absl::ToUnixMicros(time));
 }

@@ -14,7 +14,7 @@ inline constexpr std::string_view main_color = "main";
 
 bool is_utf8(std::string_view bytes);
 /// Users' text made safe and short enough to stand in a message: quoted, with escapes.
-std::string quoted(std::string_view text);
+std::string in_quotes(std::string_view text);
 
 /// `what` is the word for it in the message, such as "book".
 result<> check_name(std::string_view what, std::string_view name);

@@ -20,7 +20,7 @@ auto of_another_cluster() {
 }
 
 auto malformed(std::string_view text) {
-  return fail(error_code::invalid, quoted(text) + " is not a Ticket: send one back unchanged");
+  return fail(error_code::invalid, in_quotes(text) + " is not a Ticket: send one back unchanged");
 }
 
 }  // namespace

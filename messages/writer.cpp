@@ -18,7 +18,7 @@ constexpr std::size_t window_growth_divisor = 32;
 error guard_failure(const entry& request, wire::Outcome::Reader outcome) {
   const guard& failed = request.guards.at(outcome.getGuard());
   const std::string stream =
-      failed.tag.empty() ? "book " + quoted(failed.book) : "tag " + quoted(failed.tag);
+      failed.tag.empty() ? "book " + in_quotes(failed.book) : "tag " + in_quotes(failed.tag);
   return {error_code::condition_failed,
           fmt::format("the last record of {} is {}, not {}", stream, outcome.getSeq(),
                       raw(failed.last)),
@@ -37,7 +37,8 @@ result<receipt> meaning_of(wire::Outcome::Reader outcome, const entry& request,
     return fail(error_code::deadline_passed,
                 "the entry was ordered after its deadline, at " + format_time(time));
   default:
-    return fail(error_code::key_reused, "the idempotency key " + quoted(request.idempotency_key) +
+    return fail(error_code::key_reused, "the idempotency key " +
+                                            in_quotes(request.idempotency_key) +
                                             " was used for another request: choose a new one");
   }
 }

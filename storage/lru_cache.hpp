@@ -2,7 +2,8 @@
 
 #include <cstddef>
 #include <list>
-#include <map>
+
+#include <absl/container/flat_hash_map.h>
 
 namespace quipu {
 
@@ -53,7 +54,7 @@ private:
   std::size_t budget_bytes_;
   std::size_t bytes_ = 0;
   std::list<item> order_;
-  std::map<Key, typename std::list<item>::iterator> places_;
+  absl::flat_hash_map<Key, typename std::list<item>::iterator> places_;
 };
 
 }  // namespace quipu

@@ -3,7 +3,8 @@
 namespace quipu {
 namespace {
 
-constexpr std::uint64_t zeroing_step_bytes = 512_KiB;
+/// An append that needs the disk meanwhile waits for a whole step.
+constexpr std::uint64_t zeroing_step_bytes = 128_KiB;
 
 std::string unfinished_path() {
   return segment_folder + "/next";

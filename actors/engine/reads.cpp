@@ -122,7 +122,7 @@ auto reads::look_up(read& asked, outbox& out) -> step {
   if (is_overtaken(walk, asked.query)) {
     return error{error_code::trimmed,
                  fmt::format("records of {} through {} have been trimmed: read from a later one",
-                             quoted(walk.book), raw(*walk.trimmed))};
+                             in_quotes(walk.book), raw(*walk.trimmed))};
   }
   if (!asked.query.isRecords()) {
     return use_aux(asked, out);
@@ -139,7 +139,7 @@ auto reads::look_up(read& asked, outbox& out) -> step {
 auto reads::use_aux(read& asked, outbox& out) -> step {
   if (asked.walk.found.empty()) {
     return error{error_code::absent, fmt::format("the book {} has no record {}",
-                                                 quoted(asked.walk.book), raw(asked.walk.from))};
+                                                 in_quotes(asked.walk.book), raw(asked.walk.from))};
   }
   const run& record = asked.walk.found.front();
   if (asked.query.isSetAux()) {

@@ -91,7 +91,7 @@ auto gateway::route_of(const std::string& color) const -> result<route> {
   const auto found = routes_.find(color);
   if (found == routes_.end()) {
     return fail(error_code::absent,
-                "there is no color " + quoted(color) + ": declare it in cluster.toml");
+                "there is no color " + in_quotes(color) + ": declare it in cluster.toml");
   }
   return found->second;
 }

@@ -47,7 +47,7 @@ hello hello_from(const node_identity& self, node_id callee) {
 }
 
 std::string shown(const name_field& name) {
-  return quoted(std::string_view{name.begin(), std::ranges::find(name, '\0')});
+  return in_quotes(std::string_view{name.begin(), std::ranges::find(name, '\0')});
 }
 
 std::optional<std::string> objection(const hello& ours, const hello& theirs) {

@@ -25,7 +25,7 @@ inline result<loopback_address> parse_loopback(std::string_view text) {
   const auto parsed = boost::urls::parse_authority(text);
   if (!parsed || parsed->has_userinfo() ||
       parsed->port() != std::to_string(parsed->port_number()) || parsed->port_number() == 0) {
-    return fail(error_code::invalid, quoted(text) +
+    return fail(error_code::invalid, in_quotes(text) +
                                          " is not an address; write a host and a port "
                                          "from 1 to 65535, as in \"127.0.0.1:7400\"");
   }
@@ -40,7 +40,7 @@ inline result<loopback_address> parse_loopback(std::string_view text) {
     return loopback_address{"::1", port};
   }
   return fail(error_code::invalid,
-              quoted(text) +
+              in_quotes(text) +
                   " is not a loopback address, and without TLS and tokens a node would "
                   "trust whoever reached it; use 127.0.0.1, [::1] or localhost");
 }

@@ -37,7 +37,7 @@ result<std::string> read_config(const std::string& path) {
   auto text = record_input{file}.rest();
   if (!file.is_open() || !text || !is_utf8(*text)) {
     return fail(error_code::invalid,
-                "cannot read " + quipu::quoted(path) + ": give a UTF-8 TOML file of up to 1 MiB");
+                "cannot read " + in_quotes(path) + ": give a UTF-8 TOML file of up to 1 MiB");
   }
   return text;
 }

@@ -28,10 +28,10 @@ void ledger::saw_tail(seqnum floor, seqnum seen) {
 void ledger::read_back(const record& found) {
   const std::size_t number = read_back_++;
   if (number >= seqnums_.size()) {
-    fault(fmt::format("the log has an extra {} at {}", quipu::quoted(found.data), raw(found.seq)));
+    fault(fmt::format("the log has an extra {} at {}", in_quotes(found.data), raw(found.seq)));
   } else if (found.data != data_of(number) || found.seq != seqnums_[number]) {
     fault(fmt::format("record {} was acknowledged at {}, but in its place the log has {} at {}",
-                      number, raw(seqnums_[number]), quipu::quoted(found.data), raw(found.seq)));
+                      number, raw(seqnums_[number]), in_quotes(found.data), raw(found.seq)));
   }
 }
 

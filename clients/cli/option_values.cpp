@@ -18,7 +18,7 @@ result<Number> parse_between(std::string_view text, Number least, Number most) {
     return value;
   }
   return fail(error_code::invalid,
-              fmt::format("{} is not a number from {} to {}", quoted(text), least, most));
+              fmt::format("{} is not a number from {} to {}", in_quotes(text), least, most));
 }
 
 }  // namespace
@@ -59,7 +59,8 @@ result<consistency> parse_level(std::string_view text) {
   if (text == "ticket") {
     return ticket{};
   }
-  return fail(error_code::invalid, quoted(text) + " is not a level: use latest, ticket or stale");
+  return fail(error_code::invalid,
+              in_quotes(text) + " is not a level: use latest, ticket or stale");
 }
 
 result<consistency> parse_consistency(std::string_view text) {
@@ -70,7 +71,7 @@ result<consistency> parse_consistency(std::string_view text) {
     return std::move(*bound);
   }
   return fail(error_code::invalid,
-              quoted(text) + " is not a level: use latest, stale or the text of a Ticket");
+              in_quotes(text) + " is not a level: use latest, stale or the text of a Ticket");
 }
 
 }  // namespace quipu

@@ -38,7 +38,7 @@ result<boost::json::object> status_of_color(client& cluster, std::string_view co
     }
   }
   return fail(error_code::absent,
-              "there is no color " + quoted(color) + ": `quipu status` lists them");
+              "there is no color " + in_quotes(color) + ": `quipu status` lists them");
 }
 
 result<> for_each_record(logbooks& books, query range, std::uint64_t limit,

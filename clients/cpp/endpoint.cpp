@@ -21,7 +21,7 @@ result<endpoint> parse_endpoint(const std::string& text) {
   if (!url || url->scheme_id() != boost::urls::scheme::http || url->encoded_host().empty() ||
       !is_port(url->port()) || url->has_userinfo() || url->encoded_resource().size() > 1) {
     return fail(error_code::invalid,
-                quipu::quoted(text) + " is not a node's URL: write it like http://127.0.0.1:7400");
+                in_quotes(text) + " is not a node's URL: write it like http://127.0.0.1:7400");
   }
   return endpoint{text, url->host_address(), url->port()};
 }

@@ -71,7 +71,7 @@ result<node_config> find_node(const cluster_config& cluster, const std::string& 
   const auto add_name = [](std::string* list, const node_config& node) { *list += node.name; };
   return fail(error_code::invalid,
               fmt::format("{} has no node {}; add it there, or use one of {}", path,
-                          quipu::quoted(name), absl::StrJoin(cluster.nodes, ", ", add_name)));
+                          in_quotes(name), absl::StrJoin(cluster.nodes, ", ", add_name)));
 }
 
 std::uint64_t random_seed() {

@@ -45,7 +45,7 @@ auto split(std::string_view text, char separator) {
 
 std::string unknown_parameter(std::string_view name, std::string_view allowed) {
   const std::vector<std::string> names = split(allowed, ' ');
-  return fmt::format("unknown parameter {}: this request takes {}", quoted(name),
+  return fmt::format("unknown parameter {}: this request takes {}", in_quotes(name),
                      names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")));
 }
 
@@ -89,7 +89,7 @@ void call::bind(path_parts parts, std::string_view query, std::string_view allow
 std::string call::decode(std::string_view encoded, bool in_query) {
   const auto checked = boost::urls::make_pct_string_view(encoded);
   if (!checked) {
-    fault(quoted(encoded) + " has bad percent-encoding: write a % itself as %25");
+    fault(in_quotes(encoded) + " has bad percent-encoding: write a % itself as %25");
     return {};
   }
   return checked->decode(boost::urls::encoding_opts{/*space_as_plus_=*/in_query});
@@ -128,7 +128,7 @@ std::string call::tag(std::string_view name) {
 bool call::flag(std::string_view name) {
   const auto text = value(name);
   if (text && text != "true" && text != "false") {
-    fault(fmt::format("{}: {} is neither true nor false", name, quoted(*text)));
+    fault(fmt::format("{}: {} is neither true nor false", name, in_quotes(*text)));
   }
   return text == "true";
 }
@@ -143,7 +143,7 @@ consistency call::level() {
     fault(
         fmt::format("consistency: {} is neither latest nor stale; for the level in between, send "
                     "a Quipu-Ticket header",
-                    quoted(*asked)));
+                    in_quotes(*asked)));
   }
   return request_.ticket && !request_.session && !asked ? consistency{sent_} : latest{};
 }

@@ -85,8 +85,8 @@ json_fields::json_fields(call& asked, const json::value& object, std::string pla
   }
   for (const auto& field : *object_) {
     if (std::ranges::find(known, std::string_view{field.key()}) == known.end()) {
-      asked.fault(fmt::format("unknown field {} in {}, which takes {}", quoted(field.key()), place_,
-                              fmt::join(known, ", ")));
+      asked.fault(fmt::format("unknown field {} in {}, which takes {}", in_quotes(field.key()),
+                              place_, fmt::join(known, ", ")));
       return;
     }
   }

@@ -30,11 +30,12 @@ bool is_loopback(std::string_view host) {
 result<> check_origin(const http_request& request) {
   const auto& [host, origin, site] = std::tie(request.host, request.origin, request.fetch_site);
   if (host && !is_loopback(*host)) {
-    return fail(error_code::refused,
-                "the Host " + quoted(*host) + " is not this machine: use localhost or 127.0.0.1");
+    return fail(error_code::refused, "the Host " + in_quotes(*host) +
+                                         " is not this machine: use localhost or 127.0.0.1");
   }
   if (origin && !(host && absl::EqualsIgnoreCase(*origin, "http://" + *host))) {
-    return fail(error_code::refused, "a page from " + quoted(*origin) + " may not use this node");
+    return fail(error_code::refused,
+                "a page from " + in_quotes(*origin) + " may not use this node");
   }
   if (site && site != "same-origin" && site != "none") {
     return fail(error_code::refused, "a page from another origin may not use this node");

@@ -97,7 +97,7 @@ void get_record(call& asked) {
 void get_tail(call& asked) {
   query request{.book = asked.book(asked.path(0)), .tag = asked.tag("tag"), .reverse = true};
   std::string absence = fmt::format("the book '{}' has no records{}", request.book,
-                                    request.tag.empty() ? "" : " tagged " + quoted(request.tag));
+                                    request.tag.empty() ? "" : " tagged " + in_quotes(request.tag));
   read_one(asked, std::move(request), std::move(absence),
            [](call& done, const record& found) { done.reply({.body = record_json(found)}); });
 }
@@ -164,7 +164,7 @@ std::string record_json(const record& found) {
 result<std::uint32_t> parse_limit(std::string_view text) {
   const auto count = parse_seqnum(text);
   if (!count || *count == no_seqnum || raw(*count) > std::numeric_limits<std::uint32_t>::max()) {
-    return fail(error_code::invalid, quoted(text) + " is not a count from 1 to 4294967295");
+    return fail(error_code::invalid, in_quotes(text) + " is not a count from 1 to 4294967295");
   }
   return static_cast<std::uint32_t>(raw(*count));
 }

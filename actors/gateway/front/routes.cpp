@@ -105,12 +105,12 @@ void refuse_unrouted(call& asked, std::string_view path) {
     }
   }
   if (methods.empty()) {
-    asked.refuse({error_code::absent, quoted(path) + " is not a route: GET / lists them"});
+    asked.refuse({error_code::absent, in_quotes(path) + " is not a route: GET / lists them"});
     return;
   }
   const std::string allowed = fmt::to_string(fmt::join(methods, ", "));
-  const std::string why =
-      fmt::format("{} takes {}, not {}", quoted(path), allowed, quoted(asked.request().method));
+  const std::string why = fmt::format("{} takes {}, not {}", in_quotes(path), allowed,
+                                      in_quotes(asked.request().method));
   asked.reply({.status = 405,
                .headers = fmt::format("Allow: {}\r\n", allowed),
                .body = error_json({error_code::invalid, why})});

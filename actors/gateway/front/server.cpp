@@ -98,7 +98,7 @@ private:
       admission_ = fail(error_code::invalid,
                         fmt::format("this node speaks protocol {}, not {}: use a client of the "
                                     "same version as the node",
-                                    quoted(connection_preface), quoted(preface)));
+                                    in_quotes(connection_preface), in_quotes(preface)));
     }
     serve_frames(std::move(socket_), admission_, shared_.connections, shared_.door);
     close();
