@@ -40,7 +40,7 @@ result<vault_state> open_vault(const cluster_config& cluster, const std::string&
   if (!bytes && (bytes.error().code != error_code::damaged || cluster.nodes.size() == 1)) {
     return fail(bytes.error());
   }
-  const vault_state fresh{cluster.name, name, disk_id{std::mt19937_64{on.seed + 1}() | 1U}};
+  vault_state fresh{cluster.name, name, disk_id{std::mt19937_64{on.seed + 1}() | 1U}};
   return file.save(fresh.encode().bytes().view()).map([&] { return fresh; });
 }
 

@@ -77,7 +77,8 @@ void frame_socket::abort() {
 
 void frame_socket::read() {
   const bool paused = limits_ && unwritten_bytes_ > limits_->pause_bytes;
-  if (reading_ || !(phase_ == phase::closing || (phase_ == phase::open && !paused))) {
+  const bool wants_input = phase_ == phase::closing || (phase_ == phase::open && !paused);
+  if (reading_ || !wants_input) {
     return;
   }
   std::array<asio::mutable_buffer, 2> space{{{}, asio::buffer(staging_) + staged_bytes_}};

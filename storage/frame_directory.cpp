@@ -1,6 +1,7 @@
 #include "storage/frame_directory.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "messages/limits.hpp"
 
@@ -64,11 +65,11 @@ result<std::vector<segment>> frame_directory::open(std::size_t newest) {
     catalog_through_ = catalog_->segments().rbegin()->first.number;
   }
   std::vector<segment> uncatalogued;
-  for (auto each = sizes->rbegin(); each != sizes->rend(); ++each) {
-    if (each->first.number > catalog_through_ && uncatalogued.size() < newest) {
-      uncatalogued.insert(uncatalogued.begin(), each->first);
+  for (const auto& [name, size] : std::views::reverse(*sizes)) {
+    if (name.number > catalog_through_ && uncatalogued.size() < newest) {
+      uncatalogued.insert(uncatalogued.begin(), name);
     } else {
-      catalog_through_ = std::max(catalog_through_, each->first.number);
+      catalog_through_ = std::max(catalog_through_, name.number);
     }
   }
   unused_number_ = (uncatalogued.empty() ? catalog_through_ : uncatalogued.back().number) + 1;

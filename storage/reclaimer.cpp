@@ -68,7 +68,7 @@ result<std::vector<located_frame>> reclaimer::next_live_frames() {
   std::vector<located_frame> live;
   std::size_t bytes = 0;
   for (int read = 0; read < stretches_per_step && bytes < step_bytes && !scanner_->done(); ++read) {
-    const auto found = scanner_->next();
+    auto found = scanner_->next();
     if (!found) {
       // One unreadable segment must not hold up all the others.
       rewritten_.insert(rewriting_);

@@ -31,7 +31,7 @@ public:
   void tell_supervisor(message news) { route(notice(supervisor_.node, std::move(news))); }
 
   void apply(effect::any asked) override {
-    std::visit([this](auto& one) { carry_out(std::move(one)); }, asked);
+    std::visit([this](auto& one) { this->carry_out(std::move(one)); }, asked);
   }
 
   void crashed(const address& actor, const std::string& why) override {

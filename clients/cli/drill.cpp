@@ -102,7 +102,7 @@ private:
   result<json::value> crash() {
     const json::object path{{"path", *options_.crash}};
     const auto actor = ask(run_.cluster, "actors", path);
-    const auto before = status_of_color(run_.cluster, options_.swap.color);
+    auto before = status_of_color(run_.cluster, options_.swap.color);
     auto color = before;
     const auto recovered = [&]() -> result<bool> {
       const auto now = ask(run_.cluster, "actors", path);

@@ -28,7 +28,7 @@ result<boost::json::object> ask(client& cluster, std::string name,
 }
 
 result<boost::json::object> status_of_color(client& cluster, std::string_view color) {
-  const auto status = ask(cluster, "status");
+  auto status = ask(cluster, "status");
   if (!status) {
     return status;
   }

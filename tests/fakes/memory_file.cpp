@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 
 namespace quipu {
 namespace {
@@ -37,8 +38,8 @@ void memory_file::sync() {
 }
 
 void memory_file::lose_power(std::mt19937_64& random) {
-  for (auto undone = unsynced_.rbegin(); undone != unsynced_.rend(); ++undone) {
-    put(undone->offset, undone->before);
+  for (const auto& undone : std::views::reverse(unsynced_)) {
+    put(undone.offset, undone.before);
   }
   if (random() % 2 == 0) {
     size_ = synced_size_;

@@ -1,6 +1,21 @@
 #include "tests/simulation/swarm/faults.hpp"
 
 namespace quipu::simulation {
+namespace {
+
+void spoil_last_cut(memory_file_system& files) {
+  constexpr std::string_view cut_header{"\xf7QUIPUFR\x01\x00\xff\xff", 12};
+  constexpr std::size_t payload_offset = 48;
+  const auto paths = files.paths();
+  for (std::size_t index = paths.size(); index-- > 0;) {
+    if (const auto at = files.contents(paths[index]).rfind(cut_header); at != std::string::npos) {
+      files.flip_bit(paths[index], (at + payload_offset) * 8);
+      return;
+    }
+  }
+}
+
+}  // namespace
 
 void faults::hurt_disk(fault kind, node& target) {
   if (kind == fault::slow_disk) {
@@ -46,6 +61,13 @@ void faults::damage(fault kind, node& chosen) {
   damaged_ = damaged_ != nullptr ? damaged_ : &chosen;
   node& target = *damaged_;
   const std::uint64_t number = ++damages_;
+  if (kind == fault::flipped_bit && chance_.one_in(3)) {
+    world_.trace("the last cut of {} decays, just before a seal", target.name);
+    target.storage.decayed = true;
+    spoil_last_cut(target.storage.files);
+    take_down(any_node(), ending::kill, draw_span());
+    return;
+  }
   if (kind == fault::flipped_bit) {
     flip_bits(target);
     // A node checks its frames as it starts, and otherwise only as it reads them.
