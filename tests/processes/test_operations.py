@@ -202,3 +202,13 @@ def test_roles_run_on_separate_nodes(make_cluster):
     with Workload([cluster["n4"], cluster["n8"]]) as load:
         cluster.primary().kill()
     load.check(cluster.nodes[3:])
+
+
+def test_nodes_find_each_other_after_their_ports_change_while_all_are_down(cluster):
+    seq = cluster["n1"].append("book", b"before")
+    cluster.kill()
+    for node in cluster.nodes:
+        node.peer_port += 20
+    cluster.configure(cluster.nodes)
+    cluster.start()
+    assert cluster["n3"].read_all("book") == [(seq, "before")]
