@@ -2,7 +2,7 @@
 #include "tests/simulation/checks/recovery.hpp"
 #include "tests/simulation/story.hpp"
 
-// Each of these is the shortest telling of a bug that a seed found.
+// Each of these is the shortest telling of a bug.
 
 namespace quipu::simulation {
 namespace {
@@ -74,6 +74,46 @@ TEST_CASE("auxiliary data does not wait for backups that cannot be reached") {
 
   CHECK(s.ask(s.n1, aux_request{"a", seq, "a view", stale{}}, 200ms).failure() == nullptr);
   s.finish();
+}
+
+TEST_CASE("a cluster of two voters survives the loss of either disk") {
+  for (const std::size_t lost : {0, 1}) {
+    story s{{.nodes = std::vector<node_roles>(2)}};
+    const seqnum written = s.append(s.n1);
+    node& wiped = s.around.nodes[lost];
+    wiped.end(ending::power_cut);
+    wiped.wipe();
+
+    s.finish();
+    CHECK(s.read(wiped, "a") == story::seqnums{written});
+  }
+}
+
+TEST_CASE("a node is not safe to stop if the majority would rest on nodes that are drained") {
+  story s{{.nodes = std::vector<node_roles>(5)}};
+  s.append(s.n1);
+  const auto becomes_safe = [&](const char* name) {
+    s.command(s.n1, "drain", {{"node", name}}).value();
+    s.wait(5s);
+    return s.command(s.n1, "drain", {{"node", name}}).value().at("safe_to_stop").as_bool();
+  };
+
+  CHECK(becomes_safe("n5"));
+  CHECK(becomes_safe("n4"));
+  CHECK_FALSE(becomes_safe("n3"));
+}
+
+TEST_CASE("an engine on a stalled disk does not keep old terms from being forgotten") {
+  story s;
+  s.append(s.n1);
+  s.n3.set_stall(stall::writes);
+  for (int round = 0; round < 3; ++round) {
+    s.append(s.n1);
+    s.wait(20s);
+    s.command(s.n1, "swap", {{"color", "main"}}).value();
+  }
+
+  CHECK(s.reached.runs().at("a term is forgotten") == 1);
 }
 
 }  // namespace
