@@ -119,10 +119,14 @@ message briefings::duties(const situation& state) {
   return to.done();
 }
 
-void briefings::set_clock(const situation& state, outbox& out) {
+bool briefings::has_clock_moved(const situation& state) const {
   const auto offset = state.nodes.clock_offset(state.agreed);
-  if (offset && (!clock_offset_ || std::chrono::abs(*offset - *clock_offset_) > clock_tolerance)) {
-    clock_offset_ = offset;
+  return offset && (!clock_offset_ || std::chrono::abs(*offset - *clock_offset_) > clock_tolerance);
+}
+
+void briefings::set_clock(const situation& state, outbox& out) {
+  if (has_clock_moved(state)) {
+    clock_offset_ = state.nodes.clock_offset(state.agreed);
   }
   std::erase_if(sent_, [&](const auto& each) {
     return each.first.kind == role_kind::sequencer &&

@@ -11,6 +11,8 @@ public:
 
   /// `engines` are the colors that have one here.
   void send(const situation& state, const std::vector<color_id>& engines, outbox& out);
+  /// Log time has moved away from what the primaries and engines were last told.
+  bool has_clock_moved(const situation& state) const;
   /// The actor has been replaced, and its successor has been told nothing.
   void forget(const address& actor) { sent_.erase(actor); }
 

@@ -304,7 +304,7 @@ void supervisor::wake(outbox& out) {
 }
 
 void supervisor::idle(outbox& out) {
-  if (changed_) {
+  if (changed_ || briefings_.has_clock_moved(state(out))) {
     reconcile(out);
   }
 }

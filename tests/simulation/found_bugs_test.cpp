@@ -116,5 +116,16 @@ TEST_CASE("an engine on a stalled disk does not keep old terms from being forgot
   CHECK(s.reached.runs().at("a term is forgotten") == 1);
 }
 
+TEST_CASE("an idle cluster's log time follows a step of its clocks within a pulse or so") {
+  story s;
+  for (int step = 0; step < 5; ++step) {
+    s.wait(3100ms);
+    s.around.time_at_zero += 25h;
+    s.wait(120ms);
+    const log_time stamped = std::get<receipt>(s.ask(s.n1, s.record("a")).reply).time;
+    CHECK(stamped > s.around.true_time() - 1s);
+  }
+}
+
 }  // namespace
 }  // namespace quipu::simulation
