@@ -17,6 +17,18 @@ struct holder {
   const member* node;
   const report* said;
   const held_lanes* held;
+  mutable std::size_t next_lane = 0;
+
+  /// Whether the lane is whole, or nothing if it is not listed. Lanes must be asked for in order,
+  /// which makes a census one pass however many terms hold data.
+  std::optional<bool> listing(const lane& where) const {
+    const auto& lanes = held->lanes;
+    while (next_lane < lanes.size() && lanes[next_lane].first < where) {
+      ++next_lane;
+    }
+    const bool is_listed = next_lane < lanes.size() && lanes[next_lane].first == where;
+    return is_listed ? std::optional{lanes[next_lane].second} : std::nullopt;
+  }
 };
 
 holder holder_of(const situation& state, const member& node, color_id color) {
@@ -37,27 +49,30 @@ std::vector<holder> holders_up(const situation& state, color_id color, const nod
   return found;
 }
 
-/// Those that some node has found live records in, and that none has found to be empty.
-std::set<lane> live_lanes(const std::vector<holder>& holders) {
-  std::set<lane> lanes;
-  for (const holder& each : holders) {
-    for (const auto& [where, whole] : each.held->lanes) {
-      lanes.insert(where);
+/// In order, those that the node which has looked furthest lists, and none has found to be empty.
+std::vector<lane> live_lanes(const situation& state, color_id color) {
+  const auto holders = holders_up(state, color, any_node);
+  std::vector<lane> lanes;
+  if (holders.empty()) {
+    return lanes;
+  }
+  const auto furthest =
+      std::ranges::max(holders, {}, [](const holder& each) { return each.held->through; });
+  for (const auto& listed : furthest.held->lanes) {
+    const auto finds_it_empty = [&](const holder& each) {
+      return each.held->through >= listed.first.term && !each.listing(listed.first);
+    };
+    if (std::ranges::none_of(holders, finds_it_empty)) {
+      lanes.push_back(listed.first);
     }
   }
-  std::erase_if(lanes, [&](const lane& where) {
-    return std::ranges::any_of(holders, [&](const holder& each) {
-      return each.held->through >= where.term && !each.held->lanes.contains(where);
-    });
-  });
   return lanes;
 }
 
 /// Until a node has looked, it is taken to hold the lanes that it was a replica of.
 bool holds(const holder& candidate, const color_state& color, const lane& where) {
   if (candidate.held->through >= where.term) {
-    const auto found = candidate.held->lanes.find(where);
-    return found != candidate.held->lanes.end() && found->second;
+    return candidate.listing(where).value_or(false);
   }
   const closed_term* closed = color.closed_as(where.term);
   return closed != nullptr && candidate.held->damaged == 0 &&
@@ -142,7 +157,7 @@ std::size_t data_copies(const situation& state, const color_state& color,
                         const node_filter& counts) {
   const auto holders = holders_up(state, color.id, counts);
   const auto everyone = holders_up(state, color.id, any_node);
-  std::set<lane> lanes = live_lanes(everyone);
+  std::vector<lane> lanes = live_lanes(state, color.id);
   term_id surveyed{};
   for (const holder& each : everyone) {
     surveyed = std::max(surveyed, each.held->through);
@@ -153,7 +168,7 @@ std::size_t data_copies(const situation& state, const color_state& color,
   for (term_id term = after(surveyed); term < color.term; term = after(term)) {
     const closed_term& closed = *color.closed_as(term);
     for (std::size_t shard = 0; closed.last_cut != 0 && shard < closed.shards.size(); ++shard) {
-      lanes.insert({color.id, term, static_cast<shard_id>(shard)});
+      lanes.push_back({color.id, term, static_cast<shard_id>(shard)});
     }
   }
   std::size_t fewest = std::min<std::size_t>(holders.size(), color.config.copies);
@@ -199,7 +214,7 @@ std::vector<lane> lanes_to_repair(const situation& state, const color_state& col
     }
   }
   std::vector<lane> wanted;
-  for (const lane& where : live_lanes(holders_up(state, color.id, any_node))) {
+  for (const lane& where : live_lanes(state, color.id)) {
     const auto is_undecided = [&](const holder& each) {
       return state.nodes.up(each.node->id) != nullptr && each.said->can_write() &&
              each.held->through < where.term;

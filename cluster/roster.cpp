@@ -113,8 +113,10 @@ void roster::on(wire::Holdings::Reader stored, node_id node) {
   held_lanes& held =
       entries_[node].holdings[color] = {term_id{stored.getThroughTerm()}, {}, stored.getDamaged()};
   for (const auto each : stored.getLanes()) {
-    held.lanes[{color, term_id{each.getTerm()}, shard_id{each.getShard()}}] = each.getWhole();
+    held.lanes.emplace_back(lane{color, term_id{each.getTerm()}, shard_id{each.getShard()}},
+                            each.getWhole());
   }
+  std::ranges::sort(held.lanes);
 }
 
 void roster::note_trouble(node_id node, instant now) {

@@ -12,8 +12,8 @@ namespace quipu {
 /// See Holdings in repair.capnp.
 struct held_lanes {
   term_id through{};
-  /// Whether each lane with live records is whole on the node.
-  std::map<lane, bool> lanes;
+  /// Each lane with live records, in order, and whether it is whole on the node.
+  std::vector<std::pair<lane, bool>> lanes;
   std::uint32_t damaged = 0;
 };
 
