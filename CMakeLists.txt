@@ -28,14 +28,30 @@ target_link_libraries(quipu_base INTERFACE
   absl::flat_hash_map absl::strings absl::time Boost::json Boost::url CapnProto::capnp
   PkgConfig::xxhash spdlog::spdlog Threads::Threads)
 
+set(CAPNPC_SRC_PREFIX ${PROJECT_SOURCE_DIR})
+set(CAPNPC_OUTPUT_DIR ${PROJECT_BINARY_DIR}/generated)
+set(CAPNPC_IMPORT_DIRS ${PROJECT_SOURCE_DIR})
+file(MAKE_DIRECTORY ${CAPNPC_OUTPUT_DIR})
+
+# What is built on the log. Each has a folder of its name wherever it has a part.
+set(quipu_libraries store queue flow relay)
+
 # quipu_library(NAME [FOLDERS dir...] [FILES file...] [USES target...])
-# A static library of the named files and of every source file directly in the named folders.
+# A static library of the named files, and of every source file and schema directly in the named
+# folders.
 function(quipu_library name)
   cmake_parse_arguments(arg "" "" "FOLDERS;FILES;USES" ${ARGN})
-  list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
-  if(arg_FOLDERS)
-    file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
-  endif()
+  foreach(folder IN LISTS arg_FOLDERS)
+    file(GLOB found CONFIGURE_DEPENDS ${folder}/*.cpp)
+    file(GLOB schemas CONFIGURE_DEPENDS ${folder}/*.capnp)
+    if(schemas)
+      capnp_generate_cpp(generated headers ${schemas})
+      # Generated code stays out of the unit that the linter checks.
+      set_source_files_properties(${generated} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+      list(APPEND found ${generated})
+    endif()
+    list(APPEND sources ${found})
+  endforeach()
   add_library(${name} STATIC ${sources} ${arg_FILES})
   target_link_libraries(${name} PUBLIC quipu_base ${arg_USES})
   if(NOT name STREQUAL quipu_messages)

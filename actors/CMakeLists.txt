@@ -1,6 +1,10 @@
 quipu_library(quipu_actors FOLDERS . USES quipu_messages PkgConfig::prometheus)
 quipu_library(quipu_log FOLDERS engine gateway index sequencer shard USES quipu_actors)
 
+quipu_library(quipu_library_host FOLDERS library USES quipu_actors)
+foreach(library IN LISTS quipu_libraries)
+  add_subdirectory(${library})
+endforeach()
 add_subdirectory(disk)
 add_subdirectory(keeper)
 add_subdirectory(host)

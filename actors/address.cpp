@@ -6,8 +6,8 @@ namespace quipu {
 
 std::string_view name_of(role_kind kind) {
   static constexpr std::array<std::string_view, raw(role_kind::connection) + 1> names{
-      "supervisor", "gateway", "vault",     "journal", "reader",    "keeper",
-      "tables",     "engine",  "sequencer", "replica", "connection"};
+      "supervisor", "gateway", "vault", "journal", "reader",    "keeper", "tables",  "store",
+      "queue",      "flow",    "relay", "engine",  "sequencer", "tree",   "replica", "connection"};
   return names.at(raw(kind));
 }
 

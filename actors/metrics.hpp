@@ -24,6 +24,10 @@ public:
   /// In Prometheus's text format.
   std::string text() const;
 
+  /// For a library's own series. Asking again for a name gives the same one.
+  prometheus::Counter& counter(const std::string& name, const char* help);
+  prometheus::Gauge& gauge(const std::string& name, const char* help);
+
   prometheus::Counter& records_applied;
   prometheus::Counter& entries_void;
   prometheus::Counter& batch_bytes;

@@ -6,7 +6,7 @@
 namespace quipu {
 
 /// One node's sizes and rates. No promise depends on them; the simulator shrinks them so that rare
-/// paths run often. cluster.toml sets the first four.
+/// paths run often. cluster.toml sets the first group.
 struct tuning {
   std::size_t record_cache_bytes = 128_MiB;
   std::size_t index_cache_bytes = 48_MiB;
@@ -15,6 +15,13 @@ struct tuning {
   std::size_t reserve_bytes = 256_MiB;
 
   std::size_t aux_cache_bytes = 32_MiB;
+  /// For the views of objects that a node's store actor keeps.
+  std::size_t view_cache_bytes = 64_MiB;
+  /// With an archive, the journal keeps about this much on its own device.
+  std::size_t archive_after_bytes = 1024_MiB;
+
+  /// A library's state machine writes a snapshot after about this many records.
+  std::size_t snapshot_records = 16384;
   /// A batch ends with the submission that takes it past this size.
   std::size_t batch_bytes = 256_KiB;
   /// The index is saved when this many runs of records, or bytes of batches, are unsaved...

@@ -1,2 +1,7 @@
 quipu_library(quipu_client FOLDERS cpp USES quipu_messages)
 quipu_library(quipu_cli FOLDERS cli USES quipu_client tomlplusplus)
+foreach(library IN LISTS quipu_libraries)
+  add_subdirectory(cpp/${library})
+  add_subdirectory(cli/${library})
+  target_link_libraries(quipu_cli PRIVATE quipu_${library}_cli)
+endforeach()

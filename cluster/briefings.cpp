@@ -46,16 +46,34 @@ std::uint32_t generation_of(const situation& state, node_id engine, color_id col
   return (known.links << 16U) + known.report.of(color).generation;
 }
 
+node_id choose_steward(const situation& state, const color_state& color) {
+  const node_id first = color.live ? color.live->engines.front() : node_id{};
+  return state.nodes.up(first) != nullptr ? first : node_id{};
+}
+
+/// It changes if the node's engine or one of its libraries restarts, or the link to it breaks.
+std::uint32_t service_generation(const situation& state, node_id node, color_id color) {
+  std::uint32_t generation = generation_of(state, node, color);
+  for (const auto& [actor, count] : state.nodes.of(node).report.restarts) {
+    generation += is_library(actor.first) ? count : 0;
+  }
+  return generation;
+}
+
 void write_route(wire::Routes::Route::Builder to, const situation& state, const color_state& color,
                  const std::optional<error>& obstacle) {
   const node_id reader = choose_reader(state, color);
   const node_id placed_writer = choose_writer(state, color);
   const node_id writer = placed_writer != node_id{} ? placed_writer : reader;
+  const node_id steward = choose_steward(state, color);
   to.setName(as_text(color.config.name));
   to.setColor(raw(color.id));
   to.setReader(raw(reader));
   to.setWriter(raw(writer));
-  to.setGeneration(std::uint64_t{generation_of(state, reader, color.id)} << 32U |
+  to.setSteward(raw(steward));
+  to.setGeneration(std::uint64_t{service_generation(state, reader, color.id) +
+                                 service_generation(state, steward, color.id)}
+                       << 32U |
                    generation_of(state, writer, color.id));
   if (obstacle) {
     write(to.initObstacle(), *obstacle);
@@ -93,7 +111,11 @@ void briefings::send(const situation& state, const std::vector<color_id>& engine
   for (const color_id color : engines) {
     tell({out.self.node, role_kind::engine, color}, view_of(state, *state.agreed.find(color)), out);
   }
-  tell(out.local(role_kind::gateway), routes(state), out);
+  const message ways = routes(state);
+  tell(out.local(role_kind::gateway), ways, out);
+  for (const library each : libraries) {
+    tell(out.local(actor_of(each)), ways, out);
+  }
   if (state.now >= next_duties_) {
     next_duties_ = state.now + duties_period;
     tell(out.local(role_kind::keeper), duties(state), out);
@@ -201,6 +223,8 @@ std::optional<error> briefings::lasting_obstacle(const situation& state, const c
 message briefings::routes(const situation& state) {
   draft<wire::Routes> to{1024};
   to->setCluster(raw(state.agreed.cluster));
+  fill(to->initPeers(state.nodes.peers().size()), state.nodes.peers());
+  to->setClockOffset(clock_offset_.value_or(duration::zero()).count());
   if (state.agreed.version == 0) {
     write(to->initObstacle(),
           {error_code::unavailable,

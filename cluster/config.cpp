@@ -100,6 +100,19 @@ public:
     return text(key, example).value_or("");
   }
 
+  std::vector<std::string> texts(std::string_view key, std::string_view example) const {
+    std::vector<std::string> listed;
+    const toml::array* found = find(key) == nullptr ? nullptr : find(key)->as_array();
+    const bool is_sound =
+        find(key) == nullptr ||
+        (found != nullptr && (found->empty() || found->is_homogeneous<std::string>()));
+    require(is_sound, key, "must be a list of strings, such as [\"{}\"]", example);
+    for (std::size_t index = 0; is_sound && found != nullptr && index < found->size(); ++index) {
+      listed.push_back(found->at(index).as_string()->get());
+    }
+    return listed;
+  }
+
   std::uint32_t count(std::string_view key, std::uint32_t otherwise) const {
     if (find(key) == nullptr) {
       return otherwise;
@@ -179,7 +192,7 @@ std::string read_address(const section& node, std::string_view key, const std::s
 
 node_config read_node(const section& node, const std::vector<node_config>& earlier,
                       address_owners& owners) {
-  node.allow({"name", "http", "peer", "zone", "roles"});
+  node.allow({"name", "http", "peer", "zone", "roles", "archive_dir"});
   node_config read{.name = node.required_text("name", "n1")};
   check_node_name(node, read.name, earlier);
   read.http = read_address(node, "http", read.name, owners);
@@ -286,24 +299,50 @@ tuning read_limits(const section& table) {
                     most_mib / 1024);
     }
   };
-  table.allow({"record_cache", "index_cache", "segment", "disk_reserve"});
+  table.allow({"record_cache", "index_cache", "aux_cache", "view_cache", "segment", "disk_reserve",
+               "archive_after"});
   tuning limits;
   read("record_cache", limits.record_cache_bytes, 1024 * 1024);
   read("index_cache", limits.index_cache_bytes, 1024 * 1024);
+  read("aux_cache", limits.aux_cache_bytes, 1024 * 1024);
+  read("view_cache", limits.view_cache_bytes, 1024 * 1024);
+  read("archive_after", limits.archive_after_bytes, 1024 * 1024 * 1024);
   read("segment", limits.segment_bytes, 1024);
   read("disk_reserve", limits.reserve_bytes, 1024 * 1024 * 1024);
   return limits;
 }
 
+std::map<std::string, std::string> read_archives(const section& top,
+                                                 const std::vector<node_config>& nodes,
+                                                 verdict& outcome) {
+  std::map<std::string, std::string> folders;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    const section node{top.find("node")->as_array()->at(index).as_table(), "node.", outcome};
+    if (const auto folder = node.text("archive_dir", "/mnt/slow/n1")) {
+      node.require(!folder->empty() && folder->find('\0') == std::string::npos, "archive_dir",
+                   "must name a folder");
+      folders.emplace(nodes[index].name, *folder);
+    }
+  }
+  return folders;
+}
+
+std::vector<std::string> read_functions(const section& table) {
+  table.allow({"allow"});
+  return table.texts("allow", "https://functions.example.com");
+}
+
 config_file read_file(const toml::table& root, verdict& outcome) {
   const section top{&root, "", outcome};
   check_version(top);
-  top.allow({"version", "name", "node", "color", "limits"});
+  top.allow({"version", "name", "node", "color", "limits", "functions"});
   cluster_config cluster{.name = top.text("name", "quipu").value_or("quipu")};
   top.require(check_name("cluster", cluster.name), "name");
   cluster.nodes = read_nodes(top, outcome);
   cluster.colors = read_colors(top.table("color"), count_roles(top, cluster.nodes));
-  return {std::move(cluster), read_limits(top.table("limits"))};
+  auto archives = read_archives(top, cluster.nodes, outcome);
+  return {std::move(cluster), read_limits(top.table("limits")), std::move(archives),
+          read_functions(top.table("functions"))};
 }
 
 }  // namespace

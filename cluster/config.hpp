@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -64,6 +65,10 @@ struct config_file {
   cluster_config cluster;
   /// Read by each node as it starts.
   quipu::tuning tuning;
+  /// By the name of each node that has one. A relative path starts at the file's folder.
+  std::map<std::string, std::string> archive_dirs;
+  /// The addresses at which a node may call a workflow's function.
+  std::vector<std::string> allowed_functions;
 };
 
 /// Reads cluster.toml. An error starts with `file_name:line:` and names the key.

@@ -129,9 +129,11 @@ std::optional<placement> place_on(const situation& state, const color_state& col
       engines.empty()) {
     return std::nullopt;
   }
+  // The first engine is the steward, which stays where it is if it can.
+  const node_id steward = color.live ? color.live->engines.front() : node_id{};
   dealer roles{state.agreed, color.id};
   placement placed{.sequencers = roles.deal(sequencers, config.sequencers, primary),
-                   .engines = roles.deal(engines, config.engines),
+                   .engines = roles.deal(engines, config.engines, steward),
                    .followers = state.agreed.engine_nodes()};
   placed.quorum = quorum_of(placed.sequencers.size(), config);
   for (std::size_t shard = 0; shard < config.shards; ++shard) {

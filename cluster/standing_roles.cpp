@@ -4,8 +4,13 @@
 #include "actors/disk/journal_writer.hpp"
 #include "actors/disk/vault.hpp"
 #include "actors/engine/engine.hpp"
+#include "actors/flow/services.hpp"
 #include "actors/index/tables.hpp"
 #include "actors/keeper/keeper.hpp"
+#include "actors/library/library_actor.hpp"
+#include "actors/queue/services.hpp"
+#include "actors/relay/services.hpp"
+#include "actors/store/services.hpp"
 
 namespace quipu {
 
@@ -21,6 +26,9 @@ constexpr duration longest_pause = 2s;
 }  // namespace
 
 std::unique_ptr<role> standing_roles::make(role_kind singular) {
+  const auto make_library = [&](library kind, service_factory services) {
+    return std::make_unique<library_actor>(kind, std::move(services), random_());
+  };
   switch (singular) {
   case role_kind::vault:
     return std::make_unique<vault>(twin_file{machine_.files, std::string{vault_name}});
@@ -32,6 +40,14 @@ std::unique_ptr<role> standing_roles::make(role_kind singular) {
     return std::make_unique<keeper>(journal_, tuned_, machine_.metrics, random_());
   case role_kind::tables:
     return std::make_unique<tables>(machine_.tables, tuned_);
+  case role_kind::store:
+    return make_library(library::store, store_services(tuned_, machine_.metrics));
+  case role_kind::queue:
+    return make_library(library::queue, queue_services(tuned_, machine_.metrics));
+  case role_kind::flow:
+    return make_library(library::flow, flow_services(tuned_, machine_.metrics));
+  case role_kind::relay:
+    return make_library(library::relay, relay_services(tuned_, machine_.metrics));
   default:
     ensure(singular == role_kind::gateway, "only singular roles are started by kind");
     return std::make_unique<gateway>(connections_);

@@ -83,7 +83,7 @@ void supervisor::receive(const envelope& mail, outbox& out) {
 void supervisor::pass_on(const envelope& stray, outbox& out) {
   if (terms_.runs(stray.to)) {
     out.forward(stray, stray.to);
-  } else if (stray.from.kind == role_kind::connection && !stray.body.is<wire::Hangup>()) {
+  } else if (is_client(stray.from.kind) && !stray.body.is<wire::Hangup>()) {
     out.send(stray.from, reset_for({error_code::unavailable, "an actor is restarting"}));
   }
 }

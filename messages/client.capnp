@@ -10,6 +10,7 @@ using Log = import "log.capnp";
 struct Failure {
   code @0 :UInt8;  # A quipu::error_code.
   message @1 :Text;
+  last @2 :UInt64;
 }
 
 struct Hello {

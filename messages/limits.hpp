@@ -23,6 +23,9 @@ inline constexpr std::size_t tag_bytes = 512;
 inline constexpr std::size_t record_tags = 64;
 /// Also bounds auxiliary data.
 inline constexpr std::size_t record_bytes = 1_MiB;
+/// A library's tags and records have room for its own fields around the most that a user may give.
+inline constexpr std::size_t library_tag_bytes = tag_bytes + 2 * name_bytes;
+inline constexpr std::size_t library_record_bytes = record_bytes + 128_KiB;
 /// Of an entry's bodies; its names, tags and guards may take `entry_head_bytes` more.
 inline constexpr std::size_t entry_bytes = 4_MiB;
 inline constexpr std::size_t entry_head_bytes = 1_MiB;
@@ -37,6 +40,9 @@ inline constexpr std::size_t message_bytes = 8_MiB;
 inline constexpr std::size_t writer_window = 16384;
 /// How many of a connection's queries may be waiting for their page.
 inline constexpr std::size_t open_queries = 16384;
+/// Of a call to a library or its reply, and of all of a session's open calls to one library.
+inline constexpr std::size_t call_bytes = 7_MiB;
+inline constexpr std::size_t open_call_bytes = 32_MiB;
 
 inline constexpr std::size_t page_records = 10000;
 /// A page ends with the run of records that takes it past this size.

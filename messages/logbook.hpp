@@ -71,6 +71,12 @@ struct latest {};
 struct stale {};
 using consistency = std::variant<latest, ticket, stale>;
 
+/// The seqnum that a read of the color must include because of its Ticket, if it has one.
+inline result<seqnum> bound_of(const consistency& level, cluster_id cluster, color_id color) {
+  const auto* bound = std::get_if<ticket>(&level);
+  return bound != nullptr ? bound->bound_for(cluster, color) : no_seqnum;
+}
+
 struct query {
   std::string book;
   /// Empty for the whole book.

@@ -99,8 +99,7 @@ void open_queries::take_output(cluster_id cluster, color_id color, instant now,
   std::size_t bytes = 0;
   for (auto each = open_.lower_bound(first_unsent_); each != open_.end(); ++each) {
     const request& asked = each->second;
-    const auto* bound = std::get_if<ticket>(&asked.range.consistency);
-    const auto position = bound != nullptr ? bound->bound_for(cluster, color) : no_seqnum;
+    const auto position = bound_of(asked.range.consistency, cluster, color);
     if (!position) {
       refused.emplace_back(each->first, position.error());
       continue;

@@ -2,6 +2,7 @@
 
 #include "messages/failure.hpp"
 #include "messages/limits.hpp"
+#include "messages/open_calls.hpp"
 #include "messages/open_queries.hpp"
 #include "messages/spelling.hpp"
 #include "messages/validation.hpp"
@@ -68,6 +69,20 @@ struct session::state {
 
   void on(wire::Pages::Reader pages) { queries.receive(pages, reach(pages.getPosition())); }
 
+  void on_replies(const message& reply) {
+    const auto replies = reply.as<wire::Replies>();
+    calls.at(replies.getLibrary()).receive(reply, reach(replies.getPosition()));
+  }
+
+  void take_requests(std::vector<message>& output) {
+    take_credit(output);
+    take_entries(output);
+    queries.take_output(cluster, color, now, output);
+    for (const library each : libraries) {
+      calls.at(raw(each)).take_output(each, cluster, color, now, output);
+    }
+  }
+
   void on(wire::Answer::Reader answer) {
     if (const auto asked = commands.extract(answer.getId())) {
       asked.mapped().done(answer.isJson() ? result<std::string>{view_of(answer.getJson())}
@@ -110,6 +125,9 @@ struct session::state {
 
   void expire_reads(instant through, const error& why) {
     queries.expire(through, why);
+    for (open_calls& each : calls) {
+      each.expire(through, why);
+    }
     while (!commands.empty() && commands.begin()->second.deadline <= through) {
       commands.extract(commands.begin()).mapped().give_up(why);
     }
@@ -149,6 +167,7 @@ struct session::state {
 
   writer entries;
   open_queries queries;
+  std::array<open_calls, libraries.size()> calls;
   std::map<std::uint64_t, open_command> commands;
   std::uint64_t next_command = 1;
 };
@@ -197,6 +216,12 @@ void session::list(book_query request, instant now, callback<book_list> done) {
   state_->ask({.range = std::move(range), .done = std::move(done)}, now);
 }
 
+void session::call(library_call request, instant now, callback<library_reply> done) {
+  state_->now = now;
+  open_calls& calls = state_->calls.at(raw(request.to));
+  calls.add(std::move(request), now, state_->timeout, std::move(done));
+}
+
 void session::command(std::string name, std::string argument, instant now,
                       callback<std::string> done) {
   if (argument.size() > limits::record_bytes) {
@@ -214,6 +239,7 @@ void session::connected() {
   state_->owed_bytes = 0;
   state_->entries.start_over();
   state_->queries.start_over();
+  std::ranges::for_each(state_->calls, &open_calls::start_over);
   for (auto& [id, asked] : state_->commands) {
     asked.sent = false;
   }
@@ -224,6 +250,9 @@ bool session::receive(const message& reply) {
     return false;
   }
   state_->owed_bytes += reply.is<wire::Pages>() ? reply.size() : 0;
+  if (reply.is<wire::Replies>()) {
+    state_->on_replies(reply);
+  }
   reply.visit<wire::Outcomes, wire::Pages, wire::Answer, wire::Welcome, wire::Reset>(
       [&](auto each) { state_->on(each); });
   return state_->at != state::phase::disconnected;
@@ -253,9 +282,7 @@ std::vector<message> session::take_output() {
     output.push_back(hello.done());
   } else if (state_->at == state::phase::welcomed) {
     if (state_->color != color_id{}) {
-      state_->take_credit(output);
-      state_->take_entries(output);
-      state_->queries.take_output(state_->cluster, state_->color, state_->now, output);
+      state_->take_requests(output);
     }
     state_->take_commands(output);
   }
@@ -274,12 +301,21 @@ void session::expire(instant now) {
   state_->expire_reads(now, why);
 }
 
+void session::advance(instant now) {
+  state_->now = now;
+}
+
 void session::abandon(const std::string& why) {
   state_->fail_all({error_code::unavailable, why});
 }
 
 bool session::busy() const {
-  return state_->entries.busy() || state_->queries.busy() || !state_->commands.empty();
+  return state_->entries.busy() || state_->queries.busy() || !state_->commands.empty() ||
+         std::ranges::any_of(state_->calls, &open_calls::busy);
+}
+
+instant session::now() const {
+  return state_->now;
 }
 
 std::size_t session::pending_bytes() const {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "messages/library.hpp"
 #include "messages/logbook.hpp"
 #include "messages/message.hpp"
 
@@ -30,6 +31,7 @@ public:
   void read(query request, instant now, callback<page> done);
   void aux(aux_request request, instant now, callback<aux_value> done);
   void list(book_query request, instant now, callback<book_list> done);
+  void call(library_call request, instant now, callback<library_reply> done);
   /// An operator's command, whose argument and answer are JSON.
   void command(std::string name, std::string argument, instant now, callback<std::string> done);
 
@@ -43,6 +45,8 @@ public:
 
   std::vector<message> take_output();
   void expire(instant now);
+  /// Only tells it the time.
+  void advance(instant now);
   /// Fails every request at once, as if it had run out of time.
   void abandon(const std::string& why);
 
@@ -52,6 +56,8 @@ public:
   static constexpr std::size_t backlog_bytes = std::size_t{64} << 20U;
   /// Covers everything that this session has written or read.
   ticket position() const;
+  /// The latest time that it was given, for requests that callbacks make.
+  instant now() const;
 
 private:
   struct state;

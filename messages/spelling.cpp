@@ -94,11 +94,11 @@ result<> check_label(std::string_view what, std::string_view label) {
   return {};
 }
 
-result<book_name> parse_book(std::string_view text) {
+result<book_name> parse_book(std::string_view text, std::string_view what) {
   const auto at = text.find('@');
   const auto book = text.substr(0, at);
   const auto color = at == std::string_view::npos ? main_color : text.substr(at + 1);
-  return check_name("book", book).and_then([&] { return check_name("color", color); }).map([&] {
+  return check_name(what, book).and_then([&] { return check_name("color", color); }).map([&] {
     return book_name{std::string{book}, std::string{color}};
   });
 }

@@ -27,7 +27,7 @@ struct book_name {
 };
 
 /// Reads `name` or `name@color`.
-result<book_name> parse_book(std::string_view text);
+result<book_name> parse_book(std::string_view text, std::string_view what = "book");
 result<seqnum> parse_seqnum(std::string_view text);
 /// Reads `250ms`, `30s`, `5m`, `12h` or `7d`, and `0`.
 result<duration> parse_duration(std::string_view text);

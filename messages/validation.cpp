@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "messages/library.hpp"
 #include "messages/limits.hpp"
 #include "messages/message.hpp"
 #include "messages/spelling.hpp"
@@ -22,9 +23,27 @@ result<> at_most(std::size_t limit, std::size_t count, std::string_view what,
   return {};
 }
 
+result<> check_book(std::string_view book) {
+  const std::size_t colon = book.find(':');
+  if (colon == std::string_view::npos) {
+    return check_name("book", book);
+  }
+  return check_name("library", book.substr(0, colon)).and_then([&] {
+    return check_name(book.substr(0, colon), book.substr(colon + 1));
+  });
+}
+
+// A library needs room to put a prefix before a user's key.
+result<> check_tag(std::string_view book, std::string_view tag) {
+  const bool is_prefixed = tag.size() > limits::tag_bytes &&
+                           tag.size() <= limits::library_tag_bytes && is_library_book(book) &&
+                           is_utf8(tag);
+  return is_prefixed ? result<>{} : check_label("tag", tag);
+}
+
 result<> check_stream(std::string_view book, std::string_view tag) {
-  auto checked = check_name("book", book);
-  return checked && !tag.empty() ? check_label("tag", tag) : checked;
+  auto checked = check_book(book);
+  return checked && !tag.empty() ? check_tag(book, tag) : checked;
 }
 
 /// Checks the parts of one entry as they are added, and keeps the first fault.
@@ -32,14 +51,15 @@ class entry_check {
 public:
   template <class Tags>
   void record(std::string_view book, const Tags& tags, std::size_t bytes) {
-    require(check_name("book", book));
-    require(at_most(limits::record_bytes, bytes, "bytes in a record"));
+    require(check_book(book));
+    require(at_most(is_library_book(book) ? limits::library_record_bytes : limits::record_bytes,
+                    bytes, "bytes in a record"));
     require(at_most(limits::record_tags, tags.size(), "tags on a record", error_code::invalid));
     require(at_most(limits::entry_records, ++records_, "records in an entry"));
     head_bytes_ += book.size() + record_overhead;
     body_bytes_ += bytes;
     for (std::size_t index = 0; checked_ && index < tags.size(); ++index) {
-      label("tag", view_of(tags[index]));
+      label(check_tag(book, view_of(tags[index])), tags[index].size());
     }
   }
 
@@ -55,7 +75,7 @@ public:
 
   void key(std::string_view key) {
     if (!key.empty()) {
-      label("idempotency key", key);
+      label(check_label("idempotency key", key), key.size());
     }
   }
 
@@ -90,9 +110,9 @@ private:
   static constexpr std::size_t record_overhead = 32;
   static constexpr std::size_t label_overhead = 16;
 
-  void label(std::string_view what, std::string_view text) {
-    require(check_label(what, text));
-    head_bytes_ += text.size() + label_overhead;
+  void label(result<> checked, std::size_t bytes) {
+    require(std::move(checked));
+    head_bytes_ += bytes + label_overhead;
   }
 
   result<> checked_;

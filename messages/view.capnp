@@ -59,10 +59,12 @@ struct Reopen {
 }
 
 struct Routes {
-  # Supervisor -> gateway, whenever any of it changes.
+  # Supervisor -> gateway and libraries, whenever any of it changes.
   cluster @0 :UInt64;
   colors @1 :List(Route);
   obstacle @2 :Client.Failure;  # Set while the node has no layout, and so knows no colors.
+  peers @3 :List(UInt32);       # The other nodes that can be reached.
+  clockOffset @4 :Int64;        # As in View.
 
   struct Route {
     name @0 :Text;
@@ -70,6 +72,14 @@ struct Routes {
     reader @2 :UInt32;  # The nodes whose engines take this node's queries and submissions, or 0.
     writer @3 :UInt32;
     obstacle @4 :Client.Failure;
-    generation @5 :UInt64;  # Changes when what was sent to them may have been lost.
+    generation @5 :UInt64;  # Changes when what was sent to them, or the steward, may have been lost.
+    steward @6 :UInt32;     # The node whose libraries look after the color, or 0.
+    lineage @7 :List(Text); # The tree nodes from the root down to the color's owner.
+    closing @8 :Bool;       # It is being removed, once its relay has said Closed.
   }
+}
+
+struct Closed {
+  # Relay -> supervisor, again and again: this closing color has nothing left to relay, and never will.
+  color @0 :UInt32;
 }

@@ -16,7 +16,7 @@ constexpr std::uint32_t last_safe_counter = 0xe000'0000;
 constexpr std::size_t batch_records_limit = std::numeric_limits<std::uint16_t>::max();
 
 void turn_away(const address& client, const error& why, outbox& out) {
-  if (client.kind == role_kind::connection) {
+  if (is_client(client.kind)) {
     out.send(client, reset_for(why));
   }
 }
@@ -148,7 +148,7 @@ void batcher::on_applied(const hearing& heard, seqnum position, outbox& out) {
     const auto own_verdicts = verdicts.first(sent.getEntries().size());
     verdicts = verdicts.subspan(own_verdicts.size());
     bytes_ -= part.body.size() + submission_overhead;
-    if (part.client.kind == role_kind::connection) {
+    if (is_client(part.client.kind)) {
       draft<wire::Outcomes> reply{own_verdicts.size_bytes()};
       reply->setWriter(sent.getWriter());
       reply->setFirstCounter(sent.getFirstCounter());

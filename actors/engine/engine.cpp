@@ -25,7 +25,7 @@ void engine::receive(const envelope& mail, outbox& out) {
       open_ =
           std::make_unique<open_engine>(color_, view_, opened.getStored(), tuned_, metrics_, seed_);
     }
-  } else if (mail.from.kind == role_kind::connection && !mail.body.is<wire::Hangup>()) {
+  } else if (is_client(mail.from.kind) && !mail.body.is<wire::Hangup>()) {
     out.send(mail.from, reset_for({error_code::unavailable, "the engine is opening its index"}));
   }
 }

@@ -1,32 +1,24 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <set>
+#include <string>
 
 #include "actors/role.hpp"
-#include "messages/view.capnp.h"
+#include "actors/routes.hpp"
 
 namespace quipu {
 
-/// Checks what clients send, and passes it to an engine of their color, which answers them itself.
-/// When the way to that engine changes, it ends the connection; the client's session does the rest.
+/// Checks what clients send, and passes it to an engine or a library, which answers them itself.
+/// When the way there changes, it ends the connection; the client's session does the rest.
 class gateway final : public role {
 public:
-  /// See Routes in view.capnp.
-  struct route {
-    color_id color{};
-    node_id reader{};
-    node_id writer{};
-    std::uint64_t generation = 0;
-    std::optional<error> obstacle;
-
-    bool operator==(const route&) const = default;
-  };
-
   struct connection {
     std::string color;
-    route way;
+    color_route way;
+    std::set<library> called;
   };
-
   /// The node keeps them, so that a gateway can end those of the one that it replaces.
   using connections = std::map<address, connection>;
 
@@ -38,15 +30,13 @@ public:
 
 private:
   void on(wire::Routes::Reader routes, outbox& out);
+  void on_hangup(const address& client, outbox& out);
   result<> serve(const envelope& mail, outbox& out);
   result<> greet(const envelope& hello, outbox& out);
-  result<route> route_of(const std::string& color) const;
-  static result<> forward(const envelope& mail, const route& way, node_id engine, outbox& out);
+  result<color_route> route_of(const std::string& color) const;
   void end(const address& client, const std::optional<error>& why, outbox& out);
 
-  cluster_id cluster_{};
-  std::map<std::string, route> routes_;
-  std::optional<error> obstacle_{error{error_code::unavailable, "the node is starting"}};
+  cluster_routes routes_;
   connections& connections_;
 };
 

@@ -52,7 +52,7 @@ private:
     } else if (mail.to.kind == role_kind::connection) {
       clients_.deliver(mail);
     } else {
-      const auto found = actors_.find(mail.to);
+      const auto found = actors_.find(mail.to.recipient());
       (found == actors_.end() ? actors_.at(supervisor_) : found->second)->enqueue(std::move(mail));
     }
   }

@@ -10,6 +10,7 @@
 #include "clients/cli/demo.hpp"
 #include "clients/cli/dev.hpp"
 #include "clients/cli/drill.hpp"
+#include "clients/cli/library_commands.hpp"
 #include "clients/cli/log_append.hpp"
 #include "clients/cli/log_commands.hpp"
 #include "clients/cli/option_values.hpp"
@@ -48,7 +49,12 @@ public:
     declare_inspection(root);
     declare_changes(root);
     declare_drill(root);
-    declare_bench(root.subcommand("bench", "Measure a cluster through the C++ client"));
+    const auto bench = root.subcommand("bench", "Measure a cluster through the C++ client");
+    declare_bench(bench);
+    const command_tree commands{root, bench, std::bind_front(&program::client_command, this)};
+    for (const auto declare : {declare_store, declare_queue, declare_flow, declare_relay}) {
+      declare(commands);
+    }
   }
 
   void complain(const error& why) const {
@@ -60,8 +66,6 @@ public:
   }
 
 private:
-  using client_action = std::function<result<>(const invocation&)>;
-
   void add_client_options(command_syntax command) {
     command.text("--url URLS", urls_,
                  "Nodes, with commas between (default: $QUIPU_URL, or http://127.0.0.1:7400)");

@@ -26,7 +26,7 @@ void for_each_book(entry& request, Visitor&& visit) {
 }  // namespace
 
 result<std::string> take_color(std::string& book) {
-  if (book.find('@') == std::string::npos) {
+  if (book.find_first_of("@:") == std::string::npos) {
     return std::string{main_color};
   }
   return parse_book(book).map([&](book_name name) {

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "messages/logbook.hpp"
+#include "messages/session.hpp"
 
 namespace quipu {
 
@@ -18,11 +19,21 @@ struct call_of {
   callback<Reply> done;
 };
 
+/// Anything that a library's client half does with a session.
+struct session_task {
+  /// It is given the session, or the reason why there is none.
+  std::function<void(result<session*>)> run;
+  /// About how many bytes it carries.
+  std::size_t bytes = 0;
+
+  void done(tl::unexpected<error> why) const { run(std::move(why)); }
+};
+
 /// A request on its way from a caller to a session.
 struct client_call {
   std::string color;
   std::variant<call_of<entry, receipt>, call_of<query, page>, call_of<aux_request, aux_value>,
-               call_of<book_query, book_list>, call_of<operator_command, std::string>>
+               call_of<book_query, book_list>, call_of<operator_command, std::string>, session_task>
       body;
 
   void refuse(error why) const {

@@ -30,6 +30,11 @@ void ask(session& of, call_of<book_query, book_list>& asked) {
   of.list(std::move(asked.request), steady_now(), std::move(asked.done));
 }
 
+void ask(session& of, const session_task& asked) {
+  of.advance(steady_now());
+  asked.run(&of);
+}
+
 void ask(session& of, call_of<operator_command, std::string>& asked) {
   of.command(std::move(asked.request.name), std::move(asked.request.argument), steady_now(),
              std::move(asked.done));
@@ -138,6 +143,7 @@ void connection::greet() {
 void connection::receive(const message& reply) try {
   ever_answered_ = true;
   schedule_flush();
+  session_.advance(steady_now());
   if (session_.receive(reply)) {
     return;
   }

@@ -31,6 +31,8 @@ std::size_t weight_of(const client_call& asked) {
     }
   } else if (const auto* aux = std::get_if<call_of<aux_request, aux_value>>(&asked.body)) {
     bytes += aux->request.value ? aux->request.value->size() : 0;
+  } else if (const auto* task = std::get_if<session_task>(&asked.body)) {
+    bytes += task->bytes;
   }
   return bytes;
 }

@@ -2,39 +2,12 @@
 
 #include "clients/cpp/feed.hpp"
 #include "clients/cpp/io_thread.hpp"
+#include "clients/cpp/session_access.hpp"
 #include "clients/cpp/shared_position.hpp"
 #include "messages/spelling.hpp"
 
 namespace quipu {
 namespace {
-
-// A failed guard or an absent record also tells the caller something about the log, so the position
-// must move then too. An error has no Ticket; all that the client has seen is a safe stand-in.
-template <class Reply>
-callback<Reply> joining(std::shared_ptr<shared_position> position,
-                        std::shared_ptr<io_thread> thread, callback<Reply> done) {
-  return [position = std::move(position), thread = std::move(thread),
-          done = std::move(done)](result<Reply> reply) {
-    // A position from another cluster does not join, and goes on failing every read made with it.
-    if (reply) {
-      std::ignore = position->join(reply->ticket);
-    } else if (thread->is_current()) {
-      std::ignore = position->join(thread->position());
-    }
-    done(std::move(reply));
-  };
-}
-
-/// What a context asks for when no level is given.
-result<> raise_to(const shared_position& position, consistency& level) {
-  if (auto* given = std::get_if<ticket>(&level)) {
-    return given->join(position.get());
-  }
-  if (std::holds_alternative<latest>(level)) {
-    level = position.get();
-  }
-  return {};
-}
 
 result<record> only_record(page found) {
   if (found.records.empty()) {
@@ -52,7 +25,7 @@ void logbooks::send(result<std::string> color, Request&& request, callback<Reply
     return;
   }
   if (position_) {
-    done = joining(position_, thread_, std::move(done));
+    done = session_access{*this}.tracked(std::move(done));
   }
   thread_->submit({std::move(*color),
                    call_of<Request, Reply>{std::forward<Request>(request), std::move(done)}});
@@ -61,15 +34,12 @@ void logbooks::send(result<std::string> color, Request&& request, callback<Reply
 template <class Request, class Reply>
 void logbooks::send_read(result<std::string> color, Request&& request, callback<Reply>&& done,
                          read_level&& level) {
-  if (level) {
-    request.consistency = std::move(*level);
+  auto chosen = session_access{*this}.level(std::move(level), std::move(request.consistency));
+  if (!chosen) {
+    done(fail(std::move(chosen.error())));
+    return;
   }
-  if (position_ && (!level || std::holds_alternative<ticket>(request.consistency))) {
-    if (auto raised = raise_to(*position_, request.consistency); !raised) {
-      done(fail(std::move(raised.error())));
-      return;
-    }
-  }
+  request.consistency = std::move(*chosen);
   send(std::move(color), std::forward<Request>(request), std::move(done));
 }
 

@@ -80,6 +80,8 @@ protected:
   shared_position* kept_position() const { return position_.get(); }
 
 private:
+  friend class session_access;
+
   template <class Request, class Reply>
   void send(result<std::string> color, Request&& request, callback<Reply>&& done);
   template <class Request, class Reply>

@@ -287,22 +287,25 @@ def test_connections_past_the_limit_are_told_so_and_spare_the_storage(make_clust
     node.await_ready()
 
 
+def query_parameters(file):
+    """The name in a query of each parameter that the file declares as a component."""
+    components = file.read_text().split("\ncomponents:\n")[1]
+    return dict(re.findall(r"^    (\w+):\n +name: (\w+)\n +in: query$", components, re.MULTILINE))
+
+
 def documented_routes():
-    """(method, path, query parameters), from the few shapes of line that the file uses."""
-    paths, components = (ROOT / "docs" / "openapi.yaml").read_text().split("\ncomponents:\n")
-    in_query = dict(
-        re.findall(r"^    (\w+):\n +name: (\w+)\n +in: query$", components, re.MULTILINE)
-    )
-    for path, operations in re.findall(r"^  (/\S*):\n((?:    .*\n)+)", paths, re.MULTILINE):
-        for method, lines in re.findall(
-            r"^    (\w+):\n((?:      .*\n)+)", operations, re.MULTILINE
-        ):
-            used = re.findall(r"#/components/parameters/([\w-]+)", lines)
-            yield (
-                method.upper(),
-                path,
-                sorted(in_query[each] for each in used if each in in_query),
-            )
+    """(method, path, query parameters), from the few shapes of line that the files use."""
+    files = list((ROOT / "docs" / "openapi").glob("*.yaml"))
+    in_query = {file.name: query_parameters(file) for file in files}
+    for file in files:
+        paths = file.read_text().split("\ncomponents:\n")[0]
+        for path, operations in re.findall(r"^  (/\S*):\n((?:    .*\n)+)", paths, re.MULTILINE):
+            for method, lines in re.findall(
+                r"^    (\w+):\n((?:      .*\n)+)", operations, re.MULTILINE
+            ):
+                used = re.findall(r"([\w.]*)#/components/parameters/([\w-]+)", lines)
+                names = [in_query[where or file.name].get(each) for where, each in used]
+                yield method.upper(), path, sorted(filter(None, names))
 
 
 def test_openapi_lists_exactly_the_routes_and_parameters_that_are_served(node):

@@ -1,1 +1,5 @@
 quipu_library(quipu_front FOLDERS . USES quipu_actors)
+foreach(library IN LISTS quipu_libraries)
+  add_subdirectory(${library})
+  target_link_libraries(quipu_front PRIVATE quipu_${library}_front)
+endforeach()

@@ -148,8 +148,8 @@ consistency call::level() {
   return request_.ticket && !request_.session && !asked ? consistency{sent_} : latest{};
 }
 
-std::string call::book(std::string_view spelled) {
-  auto [name, color] = take(parse_book(spelled));
+std::string call::book(std::string_view spelled, std::string_view what) {
+  auto [name, color] = take(parse_book(spelled, what));
   set_color(color);
   return std::move(name);
 }

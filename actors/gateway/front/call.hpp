@@ -16,7 +16,7 @@ namespace quipu {
 class metrics;
 
 /// The parts of a path that a route leaves open, still percent-encoded.
-using path_parts = std::array<std::string_view, 2>;
+using path_parts = std::array<std::string_view, 3>;
 
 /// One HTTP request on its way to a session and back. Reading it never fails: the first fault is
 /// kept, and `begin` answers with it, so a route reads all that it needs and then acts.
@@ -28,6 +28,9 @@ public:
   http_request& request() { return request_; }
   http_responder& responder() { return *responder_; }
   const metrics& counts() const { return counts_; }
+  color_sessions& sessions() { return sessions_; }
+  /// What the request carried in Quipu-Ticket.
+  const ticket& sent_ticket() const { return sent_; }
 
   /// `allowed` names the route's parameters, separated by spaces.
   void bind(path_parts parts, std::string_view query, std::string_view allowed);
@@ -45,8 +48,9 @@ public:
     return text ? std::optional{take(parse(*text), name)} : std::nullopt;
   }
 
-  /// Returns the book's own name. Its color becomes the call's.
-  std::string book(std::string_view spelled);
+  /// Returns the own name of a book, or of `what` is spelled like one. Its color becomes the
+  /// call's.
+  std::string book(std::string_view spelled, std::string_view what = "book");
   void set_color(const std::string& color);
 
   /// `subject` names the part of the request that a fault is in.

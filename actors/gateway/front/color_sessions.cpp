@@ -33,6 +33,7 @@ public:
 
   session& use() {
     flush_soon();
+    session_.advance(steady_now());
     return session_;
   }
 
@@ -78,6 +79,7 @@ private:
   }
 
   void receive(const message& reply) {
+    session_.advance(steady_now());
     if (session_.receive(reply)) {
       flush_soon();
     } else {

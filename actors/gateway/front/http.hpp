@@ -23,6 +23,9 @@ struct http_request {
   std::optional<std::string> session;
   std::optional<std::string> idempotency_key;
   std::optional<std::string> last_event_id;
+  std::optional<std::string> content_type;
+  std::optional<std::string> if_match;
+  std::optional<std::string> if_none_match;
 };
 
 struct http_response {

@@ -25,13 +25,16 @@ struct kept_header {
   std::optional<std::string> http_request::*value;
 };
 
-constexpr std::array<kept_header, 7> kept_headers{
+constexpr std::array<kept_header, 10> kept_headers{
     {{"Host", &http_request::host},
      {"Origin", &http_request::origin},
      {"Sec-Fetch-Site", &http_request::fetch_site},
      {"Quipu-Ticket", &http_request::ticket},
      {"Quipu-Session", &http_request::session},
      {"Idempotency-Key", &http_request::idempotency_key},
+     {"Content-Type", &http_request::content_type},
+     {"If-Match", &http_request::if_match},
+     {"If-None-Match", &http_request::if_none_match},
      {"Last-Event-ID", &http_request::last_event_id}}};
 
 error head_too_large() {

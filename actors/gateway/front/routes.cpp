@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "actors/gateway/front/http_route.hpp"
 #include "actors/gateway/front/operations.hpp"
 #include "actors/gateway/front/origin.hpp"
 #include "actors/gateway/front/range_reads.hpp"
@@ -14,14 +15,6 @@
 
 namespace quipu {
 namespace {
-
-struct endpoint {
-  std::string_view method;
-  /// A name in braces stands for one segment, except that `{path}` takes all the rest.
-  std::string_view pattern;
-  void (*handle)(call&);
-  std::string_view parameters;
-};
 
 void get_index(call& asked);
 
@@ -37,10 +30,9 @@ void get_metrics(call& asked) {
   }
 }
 
-constexpr auto endpoints = std::to_array<endpoint>({
+constexpr auto log_routes = std::to_array<http_route>({
     {"POST", "/v1/books/{book}/records", append_record, "tag if_last if_tag deadline"},
     {"GET", "/v1/books/{book}/records", read_records, "tag from to limit reverse wait consistency"},
-    {"POST", "/v1/append", append_entry},
     {"GET", "/v1/books/{book}/records/{seq}", get_record, "consistency"},
     {"GET", "/v1/books/{book}/records/{seq}/aux", get_aux, "consistency"},
     {"PUT", "/v1/books/{book}/records/{seq}/aux", set_aux},
@@ -66,9 +58,21 @@ constexpr auto endpoints = std::to_array<endpoint>({
     {"GET", "/", get_index},
 });
 
+const std::vector<http_route>& all_routes() {
+  static const std::vector<http_route> all = [] {
+    std::vector<http_route> joined;
+    for (const auto group : {std::span<const http_route>{log_routes}, store_routes(),
+                             queue_routes(), flow_routes(), relay_routes()}) {
+      joined.insert(joined.end(), group.begin(), group.end());
+    }
+    return joined;
+  }();
+  return all;
+}
+
 void get_index(call& asked) {
   boost::json::array routes;
-  for (const endpoint& each : endpoints) {
+  for (const http_route& each : all_routes()) {
     routes.push_back(boost::json::object{
         {"method", each.method}, {"path", each.pattern}, {"parameters", each.parameters}});
   }
@@ -99,7 +103,7 @@ std::optional<path_parts> match(std::string_view pattern, std::string_view path)
 
 void refuse_unrouted(call& asked, std::string_view path) {
   std::vector<std::string_view> methods;
-  for (const endpoint& each : endpoints) {
+  for (const http_route& each : all_routes()) {
     if (match(each.pattern, path)) {
       methods.push_back(each.method == "GET" ? "GET, HEAD" : each.method);
     }
@@ -119,7 +123,11 @@ void refuse_unrouted(call& asked, std::string_view path) {
 }  // namespace
 
 std::size_t body_limit(const http_request& head) {
-  return path_of(head.target) == "/v1/append" ? limits::message_bytes : limits::record_bytes;
+  const auto takes_more = [&](const http_route& each) {
+    return each.body_bytes > limits::record_bytes && match(each.pattern, path_of(head.target));
+  };
+  const auto found = std::ranges::find_if(all_routes(), takes_more);
+  return found != all_routes().end() ? found->body_bytes : limits::record_bytes;
 }
 
 void route(call& asked) {
@@ -130,7 +138,7 @@ void route(call& asked) {
   }
   const std::string_view target = request.target;
   const std::string_view path = path_of(target);
-  for (const endpoint& each : endpoints) {
+  for (const http_route& each : all_routes()) {
     if (const auto parts =
             each.method == request.method ? match(each.pattern, path) : std::nullopt) {
       asked.bind(*parts, target.substr(std::min(path.size() + 1, target.size())), each.parameters);

@@ -145,7 +145,7 @@ void node::arrive(envelope mail) {
       found->second.receive(mail.body);
     }
   } else if (running()) {
-    const auto found = actors_.find(mail.to);
+    const auto found = actors_.find(mail.to.recipient());
     (found == actors_.end() ? actors_.at(supervisor()) : found->second)->enqueue(std::move(mail));
   }
 }

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "actors/library/service.hpp"
+
+namespace quipu {
+
+/// Both arguments outlive the factory and its services.
+service_factory queue_services(const tuning& tuned, metrics& meters);
+
+}  // namespace quipu

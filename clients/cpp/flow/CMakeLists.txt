@@ -1,0 +1,2 @@
+add_library(quipu_flow_client INTERFACE)
+target_link_libraries(quipu_flow_client INTERFACE quipu_client quipu_flow_half)

@@ -1,0 +1,2 @@
+add_library(quipu_queue_client INTERFACE)
+target_link_libraries(quipu_queue_client INTERFACE quipu_client quipu_queue_half)

@@ -1,0 +1,2 @@
+add_library(quipu_relay_client INTERFACE)
+target_link_libraries(quipu_relay_client INTERFACE quipu_client quipu_relay_half)

@@ -1,0 +1,2 @@
+add_library(quipu_store_client INTERFACE)
+target_link_libraries(quipu_store_client INTERFACE quipu_client quipu_store_half)

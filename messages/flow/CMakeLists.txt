@@ -1,0 +1,2 @@
+add_library(quipu_flow_half INTERFACE)
+target_link_libraries(quipu_flow_half INTERFACE quipu_messages)

@@ -1,0 +1,2 @@
+add_library(quipu_relay_half INTERFACE)
+target_link_libraries(quipu_relay_half INTERFACE quipu_messages)
