@@ -73,6 +73,11 @@ struct Batch {
   form @5 :Form;
   kept @6 :List(UInt16);  # When thinned: the original index of each record, ascending.
 
+  # In tree order, a batch carries its own cut, and the journal stores the two together.
+  cut @7 :UInt32;  # 0 in metalog order, and once thinned.
+  time @8 :Int64;
+  committed @9 :UInt32;  # The last cut that its engine had applied.
+
   enum Form {
     whole @0;
     head @1;     # No bodies: enough to judge and index.
@@ -87,6 +92,10 @@ struct Cut {
   number @2 :UInt32;  # From 1 in each term.
   time @3 :Int64;
   progress @4 :List(UInt32);  # For each shard, its last batch that is ordered.
+
+  # In tree order there is no `progress`: the cut orders this one batch.
+  shard @5 :UInt16;
+  batch @6 :UInt32;
 }
 
 struct Mark {
