@@ -35,6 +35,9 @@ struct Duties {
   # Supervisor -> its keeper, whenever one of these changes, and at most ten times a second.
   colors @0 :List(Color);
   sources @1 :List(UInt32);  # The other nodes that can be reached and may hold frames.
+  lastColor @2 :UInt32;
+  # The highest color id that the layout has ever given out, or 0 if that is not known. Ids are
+  # never reused, so a color at or below it that is not in `colors` has been removed for good.
 
   struct Color {
     id @0 :UInt32;
