@@ -1,0 +1,12 @@
+# Every NAME.cpp here is a program, `example_NAME`. The target `tests` builds them all.
+list(TRANSFORM quipu_libraries REPLACE ".+" "quipu_\\0_client" OUTPUT_VARIABLE client_libraries)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_custom_target(examples)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE ${client_libraries})
+  target_precompile_headers(example_${name} REUSE_FROM quipu_messages)
+  add_dependencies(examples example_${name})
+endforeach()
+cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL add_dependencies tests examples)
