@@ -11,6 +11,7 @@ struct Failure {
   code @0 :UInt8;  # A quipu::error_code.
   message @1 :Text;
   last @2 :UInt64;
+  guard @3 :UInt16;
 }
 
 struct Hello {
@@ -51,8 +52,8 @@ struct Query {
   id @0 :UInt64;
   level @1 :Level;
   position @2 :UInt64;  # The Ticket's bound for this color.
-  book @3 :Text;        # For `books`: list those after this name.
-  tag @4 :Text;
+  book @3 :Text;        # For `books`: list those after this name. "*" reads the whole color.
+  tag @4 :Text;         # For `tags`: list those after this one. For `recall`: the idempotency key.
   hasFrom @5 :Bool;     # Without it, start at the first live record, or the last in reverse.
   from @6 :UInt64;
   to @7 :UInt64;        # Inclusive, in the direction of the read.
@@ -64,7 +65,13 @@ struct Query {
     getAux @12 :Void;  # Of the record `from`.
     setAux @13 :Data;
     books @14 :Void;
+    tags @15 :Void;
+    recall @16 :UInt64;  # The request's fingerprint. Answered with `outcome`.
   }
+  prefix @17 :Text;  # Of the books or tags to list.
+  headsOnly @18 :Bool;
+  withAux @19 :Bool;
+  cacheOnly @20 :Bool;  # Auxiliary data is set in, or read from, this engine's cache alone.
 }
 
 struct Queries {
@@ -76,6 +83,18 @@ struct Found {
   time @1 :Int64;
   tags @2 :List(Text);
   data @3 :Data;
+  size @4 :UInt32;
+  aux @5 :Data;
+  book @6 :Text;  # In a read of the whole color.
+}
+
+struct Tag {
+  name @0 :Text;
+  first @1 :UInt64;
+  firstTime @2 :Int64;
+  last @3 :UInt64;
+  lastTime @4 :Int64;
+  count @5 :UInt64;
 }
 
 struct Book {
@@ -93,6 +112,8 @@ struct Page {
     aux @4 :Data;
     books @5 :List(Book);
     failure @6 :Failure;
+    tags @7 :List(Tag);
+    outcome @8 :Log.Outcome;  # Null if the key has no accepted outcome.
   }
 }
 

@@ -43,6 +43,8 @@ struct error {
   std::string message;
   /// With `condition_failed`: the record that won, or 0 if the stream has none.
   seqnum last{};
+  /// With `condition_failed`: the place, among the entry's guards, of the first that failed.
+  std::uint16_t guard = 0;
 
   bool operator==(const error&) const = default;
 };

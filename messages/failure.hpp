@@ -7,13 +7,14 @@ namespace quipu {
 
 inline error error_from(wire::Failure::Reader stored) {
   return {error_code{stored.getCode()}, std::string{view_of(stored.getMessage())},
-          seqnum{stored.getLast()}};
+          seqnum{stored.getLast()}, stored.getGuard()};
 }
 
 inline void write(wire::Failure::Builder to, const error& from) {
   to.setCode(raw(from.code));
   to.setMessage(as_text(from.message));
   to.setLast(raw(from.last));
+  to.setGuard(from.guard);
 }
 
 /// What to say of a request that was sent, and then given up for the reason `why`.

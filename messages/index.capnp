@@ -80,6 +80,24 @@ struct ListBooks {
   id @0 :UInt64;
   after @1 :Text;
   limit @2 :UInt32;
+  prefix @3 :Text;
+}
+
+struct ListTags {
+  # Answered with a Page.
+  id @0 :UInt64;
+  book @1 :Text;
+  prefix @2 :Text;
+  after @3 :Text;
+  limit @4 :UInt32;
+  unsaved @5 :List(Checkpoint.Stream);  # What the next checkpoint would change in it, by key.
+}
+
+struct Sift {
+  # Answered with another Sift, without the records that have left the manifest.
+  id @0 :UInt64;
+  runs @1 :Data;
+  reverse @2 :Bool;
 }
 
 struct FindExpired {

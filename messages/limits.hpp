@@ -31,6 +31,7 @@ inline constexpr std::size_t entry_bytes = 4_MiB;
 inline constexpr std::size_t entry_head_bytes = 1_MiB;
 inline constexpr std::size_t entry_records = 4096;
 inline constexpr std::size_t entry_guards = 1024;
+inline constexpr std::size_t entry_trims = 4096;
 
 /// Of entries, and of records, in one submission; and of queries in one message.
 inline constexpr std::size_t message_items = 4096;

@@ -24,6 +24,7 @@ struct Conditions {
   deadline @1 :Int64;      # The entry is void if its cut is later. 0 for none.
   key @2 :Text;            # An idempotency key, or empty.
   fingerprint @3 :UInt64;  # Of the request: a repeat of the key must match it.
+  keyNeedsAcceptance @4 :Bool;  # A void entry leaves its key unspent.
 }
 
 struct Trim {
@@ -50,6 +51,7 @@ struct Entry {
     trim @3 :Trim;
     deleteBook @4 :Text;
     retain @5 :Retention;
+    trims @6 :List(Trim);
   }
 }
 
@@ -121,4 +123,5 @@ struct Outcome {
   guard @1 :UInt16;  # Which guard failed.
   seq @2 :UInt64;    # The entry's first seqnum; after a failed guard, the record that won.
   time @3 :Int64;
+  repeated @4 :Bool;  # It is the outcome of an earlier entry with the same idempotency key.
 }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -50,12 +51,16 @@ struct retention {
 
 /// One write to one color, accepted or void as a whole.
 struct entry {
-  std::variant<std::vector<new_record>, trim, book_deletion, retention> action;
+  std::variant<std::vector<new_record>, trim, book_deletion, retention, std::vector<trim>> action;
   std::vector<guard> guards;
   /// The entry is void if it would be committed after this time.
   std::optional<log_time> deadline;
   /// A repeat with the same key returns the first outcome.
   std::string idempotency_key;
+  /// What a repeat of the key must match. By default, a hash of the whole entry.
+  std::optional<std::uint64_t> fingerprint;
+  /// A void entry leaves its key unspent, so a loop that reads, guards and retries can keep one.
+  bool key_needs_acceptance = false;
 };
 
 struct receipt {
@@ -63,6 +68,10 @@ struct receipt {
   seqnum seq{};
   log_time time{};
   quipu::ticket ticket;
+  /// It is the outcome of an earlier request with the same idempotency key.
+  bool repeated = false;
+  /// Only if the entry's books span colors: each record's seqnum, in its own color.
+  std::vector<seqnum> seqs;
 };
 
 /// Reflects every write that was acknowledged before the read began.
@@ -77,6 +86,9 @@ inline result<seqnum> bound_of(const consistency& level, cluster_id cluster, col
   return bound != nullptr ? bound->bound_for(cluster, color) : no_seqnum;
 }
 
+/// As a query's book: the live records of all users' books in the color.
+inline constexpr std::string_view whole_color = "*";
+
 struct query {
   std::string book;
   /// Empty for the whole book.
@@ -90,6 +102,11 @@ struct query {
   /// How long a forward read waits for its first record.
   duration wait{};
   quipu::consistency consistency;
+  /// Answers from the index alone, with no tags or data. Like a guard, it sees the records of a
+  /// library's stream that another stream has freed.
+  bool heads_only = false;
+  /// Each record brings its auxiliary data, if the engine has that in its cache.
+  bool with_aux = false;
 };
 
 struct record {
@@ -97,10 +114,16 @@ struct record {
   log_time time{};
   std::vector<std::string> tags;
   std::string data;
+  /// Of the data. With `heads_only` in a user's book, it is the mean of neighbouring records.
+  std::uint32_t size = 0;
+  std::optional<std::string> aux;
+  /// Only in a read of the whole color.
+  std::string book;
 };
 
 struct page {
-  /// May stop short of the limit, at about `limits::page_bytes`.
+  /// May stop short of the limit, at about `limits::page_bytes` or where records have been freed.
+  /// It is empty only if there are no more.
   std::vector<record> records;
   /// The `from` that continues the read. Only an empty page in reverse has none.
   std::optional<seqnum> next;
@@ -114,6 +137,8 @@ struct aux_request {
   /// Without it, the request is a read, which fails with `absent` if no value is kept.
   std::optional<std::string> value;
   quipu::consistency consistency;
+  /// Without it, the value is set in, or read from, the answering engine's cache alone.
+  bool back_up = true;
 };
 
 struct aux_value {
@@ -127,6 +152,8 @@ struct book_query {
   std::string after;
   std::uint32_t limit = 1000;
   quipu::consistency consistency;
+  /// Libraries' books are listed only under a prefix with a colon, such as "queue:".
+  std::string prefix;
 };
 
 struct book_info {
@@ -139,6 +166,35 @@ struct book_info {
 
 struct book_list {
   std::vector<book_info> books;
+  bool more = false;
+  quipu::ticket ticket;
+};
+
+/// Lists the tags of a book that have live records, in the order of their bytes.
+struct tag_query {
+  std::string book;
+  std::string prefix;
+  /// Lists the tags that sort after this one.
+  std::string after;
+  std::uint32_t limit = 1000;
+  quipu::consistency consistency;
+};
+
+/// Of a tag's untrimmed records.
+struct tag_info {
+  std::string name;
+  seqnum first{};
+  log_time first_time{};
+  seqnum last{};
+  log_time last_time{};
+  std::uint64_t count = 0;
+
+  bool operator==(const tag_info&) const = default;
+};
+
+struct tag_list {
+  /// May stop short of the limit, at about `limits::page_bytes`.
+  std::vector<tag_info> tags;
   bool more = false;
   quipu::ticket ticket;
 };

@@ -22,7 +22,15 @@ void write_kind(wire::Query::Builder to, const open_queries::request& asked) {
     to.setGetAux();
   } else if (std::holds_alternative<callback<book_list>>(asked.done)) {
     to.setBooks();
+  } else if (std::holds_alternative<callback<tag_list>>(asked.done)) {
+    to.setTags();
+  } else if (std::holds_alternative<callback<std::optional<receipt>>>(asked.done)) {
+    to.setRecall(asked.fingerprint);
   }
+  if (!asked.prefix.empty()) {
+    to.setPrefix(as_text(asked.prefix));
+  }
+  to.setCacheOnly(asked.cache_only);
 }
 
 void write_query(wire::Query::Builder to, const outgoing& from, instant now) {
@@ -38,6 +46,8 @@ void write_query(wire::Query::Builder to, const outgoing& from, instant now) {
   to.setTo(raw(range.to.value_or(range.reverse ? no_seqnum : max_seqnum)));
   to.setReverse(range.reverse);
   to.setLimit(range.limit);
+  to.setHeadsOnly(range.heads_only);
+  to.setWithAux(range.with_aux);
   to.setWaitMillis(
       std::chrono::ceil<std::chrono::milliseconds>(std::min(wait, range.wait)).count());
   write_kind(to, *from.asked);
@@ -58,6 +68,13 @@ void answer(const callback<page>& done, wire::Page::Reader stored, const ticket&
   for (const auto each : stored.getRecords()) {
     record& copy = found.records.emplace_back(seqnum{each.getSeq()}, log_time_at(each.getTime()));
     copy.data = view_of(each.getData());
+    copy.size = each.getSize();
+    if (each.hasAux()) {
+      copy.aux = view_of(each.getAux());
+    }
+    if (each.hasBook()) {
+      copy.book = view_of(each.getBook());
+    }
     for (const auto tag : each.getTags()) {
       copy.tags.emplace_back(view_of(tag));
     }
@@ -82,7 +99,27 @@ void answer(const callback<book_list>& done, wire::Page::Reader stored, const ti
   done(std::move(found));
 }
 
+void answer(const callback<tag_list>& done, wire::Page::Reader stored, const ticket& position) {
+  const auto tag_from = [](wire::Tag::Reader each) {
+    return tag_info{std::string{view_of(each.getName())}, seqnum{each.getFirst()},
+                    log_time_at(each.getFirstTime()),     seqnum{each.getLast()},
+                    log_time_at(each.getLastTime()),      each.getCount()};
+  };
+  done(tag_list{read_each(stored.getTags(), tag_from), stored.getHasNext(), position});
+}
+
+void answer(const callback<std::optional<receipt>>& done, wire::Page::Reader stored,
+            const ticket& position) {
+  const auto outcome = stored.getOutcome();
+  const receipt first{seqnum{outcome.getSeq()}, log_time_at(outcome.getTime()), position, true};
+  done(stored.hasOutcome() ? std::optional{first} : std::nullopt);
+}
+
 }  // namespace
+
+void open_queries::request::refuse(const error& why) const {
+  std::visit([&](const auto& tell) { tell(fail(why)); }, done);
+}
 
 void open_queries::add(request asked) {
   const std::uint64_t id = next_id_++;
@@ -105,7 +142,7 @@ void open_queries::take_output(cluster_id cluster, color_id color, instant now,
       continue;
     }
     packed.push_back({each->first, &asked, *position});
-    bytes += 96 + asked.range.book.size() + asked.range.tag.size() +
+    bytes += 112 + asked.range.book.size() + asked.range.tag.size() + asked.prefix.size() +
              (asked.aux_to_set ? asked.aux_to_set->size() : 0);
     if (bytes >= queries_bytes) {
       output.push_back(queries_of(std::exchange(packed, {}), std::exchange(bytes, 0), now));
@@ -147,7 +184,7 @@ void open_queries::expire(instant now, const error& why) {
 
 void open_queries::refuse(std::uint64_t id, const error& why) {
   if (const auto asked = open_.extract(id)) {
-    std::visit([&](const auto& done) { done(fail(why)); }, asked.mapped().done);
+    asked.mapped().refuse(why);
   }
 }
 

@@ -13,13 +13,20 @@ namespace quipu {
 class open_queries {
 public:
   struct request {
-    /// For a list of books, `range.book` is the name that it starts after.
+    /// Its book and tag mean what those of a Query of this kind do.
     query range;
     std::optional<std::string> aux_to_set;
+    bool cache_only = false;
+    std::string prefix;
+    std::uint64_t fingerprint = 0;
     /// Its type says which kind of query this is.
-    std::variant<callback<page>, callback<aux_value>, callback<book_list>> done;
+    std::variant<callback<page>, callback<aux_value>, callback<book_list>, callback<tag_list>,
+                 callback<std::optional<receipt>>>
+        done;
     instant wait_until;
     instant deadline;
+
+    void refuse(const error& why) const;
   };
 
   void add(request asked);

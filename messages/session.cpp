@@ -32,7 +32,11 @@ struct session::state {
     }
   };
 
-  void ask(open_queries::request asked, instant asked_at) {
+  void ask(result<> checked, open_queries::request asked, instant asked_at) {
+    if (!checked) {
+      asked.refuse(checked.error());
+      return;
+    }
     now = asked_at;
     asked.wait_until = now + asked.range.wait;
     asked.deadline = asked.wait_until + timeout;
@@ -47,6 +51,11 @@ struct session::state {
         welcome.hasObstacle() ? std::optional{error_from(welcome.getObstacle())} : std::nullopt;
     // A lack of space is told to appends at once, and is never why a request runs out of time.
     trouble = obstacle && obstacle->code == error_code::no_space ? std::nullopt : obstacle;
+    if (color != color_id{} && std::exchange(known_color, color) != color) {
+      // A writer's id and a position are seqnums, which mean something else in another color.
+      furthest = no_seqnum;
+      entries.forget_writer({error_code::unavailable, "its color was removed"});
+    }
   }
 
   void on(wire::Reset::Reader reset) {
@@ -156,6 +165,8 @@ struct session::state {
   unsigned greeting_ticks = 0;
   cluster_id cluster{};
   color_id color{};
+  /// The last that was not 0. A removed color's name may be given to a new one.
+  color_id known_color{};
   std::optional<error> obstacle;
   std::size_t owed_bytes = 0;
   /// What requests are told when they run out of time.
@@ -183,37 +194,53 @@ void session::append(entry request, instant now, callback<receipt> done) {
 }
 
 void session::read(query request, instant now, callback<page> done) {
-  if (auto checked = check(request); !checked) {
-    done(fail(std::move(checked.error())));
-    return;
-  }
-  state_->ask({.range = std::move(request), .done = std::move(done)}, now);
+  auto checked = check(request);
+  state_->ask(std::move(checked), {.range = std::move(request), .done = std::move(done)}, now);
 }
 
 void session::aux(aux_request request, instant now, callback<aux_value> done) {
-  query range{.book = std::move(request.book),
-              .from = request.seq,
-              .to = request.seq,
-              .limit = 1,
-              .consistency = std::move(request.consistency)};
-  const std::size_t bytes = request.value ? request.value->size() : 0;
-  if (auto checked = check(range).and_then([&] { return check_aux_size(bytes); }); !checked) {
-    done(fail(std::move(checked.error())));
-    return;
-  }
-  state_->ask({std::move(range), std::move(request.value), std::move(done)}, now);
+  auto checked = check(request);
+  state_->ask(std::move(checked),
+              {.range = {.book = std::move(request.book),
+                         .from = request.seq,
+                         .to = request.seq,
+                         .limit = 1,
+                         .consistency = std::move(request.consistency)},
+               .aux_to_set = std::move(request.value),
+               .cache_only = !request.back_up,
+               .done = std::move(done)},
+              now);
 }
 
 void session::list(book_query request, instant now, callback<book_list> done) {
-  query range{.book = request.after.empty() ? "any" : request.after,
-              .limit = request.limit,
-              .consistency = std::move(request.consistency)};
-  if (auto checked = check(range); !checked) {
-    done(fail(std::move(checked.error())));
-    return;
-  }
-  range.book = std::move(request.after);
-  state_->ask({.range = std::move(range), .done = std::move(done)}, now);
+  auto checked = check(request);
+  state_->ask(std::move(checked),
+              {.range = {.book = std::move(request.after),
+                         .limit = request.limit,
+                         .consistency = std::move(request.consistency)},
+               .prefix = std::move(request.prefix),
+               .done = std::move(done)},
+              now);
+}
+
+void session::tags(tag_query request, instant now, callback<tag_list> done) {
+  auto checked = check(request);
+  state_->ask(std::move(checked),
+              {.range = {.book = std::move(request.book),
+                         .tag = std::move(request.after),
+                         .limit = request.limit,
+                         .consistency = std::move(request.consistency)},
+               .prefix = std::move(request.prefix),
+               .done = std::move(done)},
+              now);
+}
+
+void session::recall(std::string key, std::uint64_t fingerprint, instant now,
+                     callback<std::optional<receipt>> done) {
+  auto checked = check_label("idempotency key", key);
+  state_->ask(
+      std::move(checked),
+      {.range = {.tag = std::move(key)}, .fingerprint = fingerprint, .done = std::move(done)}, now);
 }
 
 void session::call(library_call request, instant now, callback<library_reply> done) {

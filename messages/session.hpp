@@ -31,6 +31,11 @@ public:
   void read(query request, instant now, callback<page> done);
   void aux(aux_request request, instant now, callback<aux_value> done);
   void list(book_query request, instant now, callback<book_list> done);
+  void tags(tag_query request, instant now, callback<tag_list> done);
+  /// The accepted outcome that an idempotency key has, if any, at the latest level. Fails with
+  /// `key_reused` if the key was spent with another fingerprint.
+  void recall(std::string key, std::uint64_t fingerprint, instant now,
+              callback<std::optional<receipt>> done);
   void call(library_call request, instant now, callback<library_reply> done);
   /// An operator's command, whose argument and answer are JSON.
   void command(std::string name, std::string argument, instant now, callback<std::string> done);

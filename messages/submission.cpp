@@ -2,8 +2,6 @@
 
 #include <xxhash.h>
 
-#include "messages/log.capnp.h"
-
 namespace quipu {
 namespace {
 
@@ -13,12 +11,17 @@ const std::vector<new_record>& records_of(const entry& request) {
   return records != nullptr ? *records : none;
 }
 
+void write_trim(wire::Trim::Builder to, const trim& from) {
+  to.setBook(as_text(from.book));
+  to.setTag(as_text(from.tag));
+  to.setBefore(raw(from.before));
+}
+
 void write_action(wire::Entry::Builder to, const entry& request) {
   if (const auto* cut_back = std::get_if<trim>(&request.action)) {
-    auto stored = to.initTrim();
-    stored.setBook(as_text(cut_back->book));
-    stored.setTag(as_text(cut_back->tag));
-    stored.setBefore(raw(cut_back->before));
+    write_trim(to.initTrim(), *cut_back);
+  } else if (const auto* trims = std::get_if<std::vector<trim>>(&request.action)) {
+    write_each(to.initTrims(trims->size()), *trims, write_trim);
   } else if (const auto* kept = std::get_if<retention>(&request.action)) {
     auto stored = to.initRetain();
     stored.setBook(as_text(kept->book));
@@ -58,9 +61,10 @@ std::uint64_t fingerprint_of(const entry& request) {
       print.add(tag);
     }
   }
-  if (const auto* cut_back = std::get_if<trim>(&request.action)) {
-    print.add_all(cut_back->book, cut_back->tag, raw(cut_back->before));
-  } else if (const auto* kept = std::get_if<retention>(&request.action)) {
+  for (const trim& each : trims_of(request)) {
+    print.add_all(each.book, each.tag, raw(each.before));
+  }
+  if (const auto* kept = std::get_if<retention>(&request.action)) {
     print.add_all(kept->book, kept->max_age.count(), kept->max_bytes);
   } else if (const auto* deletion = std::get_if<book_deletion>(&request.action)) {
     print.add(deletion->book);
@@ -85,7 +89,8 @@ void write_conditions(wire::Entry::Builder to, const entry& request) {
   }
   if (!request.idempotency_key.empty()) {
     conditions.setKey(as_text(request.idempotency_key));
-    conditions.setFingerprint(fingerprint_of(request));
+    conditions.setFingerprint(request.fingerprint ? *request.fingerprint : fingerprint_of(request));
+    conditions.setKeyNeedsAcceptance(request.key_needs_acceptance);
   }
 }
 
@@ -142,6 +147,21 @@ message enrollment() {
 
 std::size_t record_count(const entry& request) {
   return records_of(request).size();
+}
+
+std::span<const trim> trims_of(const entry& request) {
+  if (const auto* only = std::get_if<trim>(&request.action)) {
+    return {only, 1};
+  }
+  const auto* trims = std::get_if<std::vector<trim>>(&request.action);
+  return trims != nullptr ? std::span{*trims} : std::span<const trim>{};
+}
+
+std::vector<wire::Trim::Reader> trims_of(wire::Entry::Reader stored) {
+  if (stored.isTrims()) {
+    return vector_of<wire::Trim::Reader>(stored.getTrims());
+  }
+  return stored.isTrim() ? std::vector{stored.getTrim()} : std::vector<wire::Trim::Reader>{};
 }
 
 }  // namespace quipu

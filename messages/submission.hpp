@@ -1,7 +1,9 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
+#include "messages/log.capnp.h"
 #include "messages/logbook.hpp"
 #include "messages/message.hpp"
 
@@ -20,5 +22,8 @@ message submission_of(const writer_turn& turn, const std::vector<const entry*>& 
 message enrollment();
 
 std::size_t record_count(const entry& request);
+/// None, one or many, by the kind of entry.
+std::span<const trim> trims_of(const entry& request);
+std::vector<wire::Trim::Reader> trims_of(wire::Entry::Reader stored);
 
 }  // namespace quipu

@@ -6,6 +6,7 @@
 #include "messages/limits.hpp"
 #include "messages/message.hpp"
 #include "messages/spelling.hpp"
+#include "messages/submission.hpp"
 
 namespace quipu {
 namespace {
@@ -46,14 +47,17 @@ result<> check_stream(std::string_view book, std::string_view tag) {
   return checked && !tag.empty() ? check_tag(book, tag) : checked;
 }
 
+std::size_t most_record_bytes(std::string_view book) {
+  return is_library_book(book) ? limits::library_record_bytes : limits::record_bytes;
+}
+
 /// Checks the parts of one entry as they are added, and keeps the first fault.
 class entry_check {
 public:
   template <class Tags>
   void record(std::string_view book, const Tags& tags, std::size_t bytes) {
     require(check_book(book));
-    require(at_most(is_library_book(book) ? limits::library_record_bytes : limits::record_bytes,
-                    bytes, "bytes in a record"));
+    require(at_most(most_record_bytes(book), bytes, "bytes in a record"));
     require(at_most(limits::record_tags, tags.size(), "tags on a record", error_code::invalid));
     require(at_most(limits::entry_records, ++records_, "records in an entry"));
     head_bytes_ += book.size() + record_overhead;
@@ -82,6 +86,13 @@ public:
   void appends(std::size_t records) {
     if (records == 0) {
       require(fail(error_code::invalid, "an append needs at least one record"));
+    }
+  }
+
+  void trims(std::size_t count) {
+    require(at_most(limits::entry_trims, count, "trims in an entry"));
+    if (count == 0) {
+      require(fail(error_code::invalid, "a list of trims needs at least one"));
     }
   }
 
@@ -160,8 +171,14 @@ result<std::size_t> check_entry(wire::Entry::Reader stored, wire::Submission::Re
   }
   if (stored.isAppend()) {
     check_records(submission, stored.getAppend(), next_record, parts);
-  } else if (stored.isTrim()) {
-    parts.stream(view_of(stored.getTrim().getBook()), view_of(stored.getTrim().getTag()));
+  } else if (stored.isTrim() || stored.isTrims()) {
+    const std::size_t count = stored.isTrim() ? 1 : stored.getTrims().size();
+    parts.trims(count);
+    if (count <= limits::entry_trims) {
+      for (const auto each : trims_of(stored)) {
+        parts.stream(view_of(each.getBook()), view_of(each.getTag()));
+      }
+    }
   } else if (stored.isDeleteBook()) {
     parts.stream(view_of(stored.getDeleteBook()));
   } else if (stored.isRetain()) {
@@ -187,17 +204,58 @@ result<> check_page(std::size_t limit, duration wait, bool reverse) {
   return {};
 }
 
-result<> check_query(wire::Query::Reader stored) {
-  if (raw(stored.getLevel()) > raw(wire::Level::STALE) ||
-      raw(stored.which()) > wire::Query::BOOKS) {
-    return fail(error_code::invalid, "a query is of no known kind");
+result<> check_read(std::string_view book, std::string_view tag, bool heads_only) {
+  if (book == whole_color && (!tag.empty() || heads_only)) {
+    return fail(error_code::invalid, "a whole color is read without a tag, and with its data");
   }
+  return book == whole_color ? result<>{} : check_stream(book, tag);
+}
+
+result<> check_aux(std::string_view book, std::size_t bytes) {
+  return check_book(book).and_then(
+      [&] { return at_most(most_record_bytes(book), bytes, "bytes of auxiliary data"); });
+}
+
+result<> check_bounds(std::string_view prefix, std::string_view after) {
+  return at_most(limits::library_tag_bytes, std::max(prefix.size(), after.size()),
+                 "bytes in the bounds of a list", error_code::invalid);
+}
+
+result<> check_books(std::string_view prefix, std::string_view after) {
+  return (after.empty() ? result<>{} : check_book(after)).and_then([&] {
+    return check_bounds(prefix, after);
+  });
+}
+
+result<> check_subject(wire::Query::Reader stored) {
   const auto book = view_of(stored.getBook());
   const auto tag = view_of(stored.getTag());
+  const auto prefix = view_of(stored.getPrefix());
+  switch (stored.which()) {
+  case wire::Query::RECORDS:
+    return check_read(book, tag, stored.getHeadsOnly());
+  case wire::Query::GET_AUX:
+    return check_stream(book, tag);
+  case wire::Query::SET_AUX:
+    return check_stream(book, tag).and_then(
+        [&] { return check_aux(book, stored.getSetAux().size()); });
+  case wire::Query::BOOKS:
+    return check_books(prefix, book);
+  case wire::Query::TAGS:
+    return check_book(book).and_then([&] { return check_bounds(prefix, tag); });
+  case wire::Query::RECALL:
+    return check_label("idempotency key", tag);
+  }
+  return fail(error_code::invalid, "a query is of no known kind");
+}
+
+result<> check_query(wire::Query::Reader stored) {
+  if (raw(stored.getLevel()) > raw(wire::Level::STALE)) {
+    return fail(error_code::invalid, "a query is of no known level");
+  }
   const std::chrono::milliseconds wait{stored.getWaitMillis()};
-  return (stored.isBooks() && book.empty() ? result<>{} : check_stream(book, tag))
-      .and_then([&] { return check_page(stored.getLimit(), wait, stored.getReverse()); })
-      .and_then([&] { return check_aux_size(stored.isSetAux() ? stored.getSetAux().size() : 0); });
+  return check_subject(stored).and_then(
+      [&] { return check_page(stored.getLimit(), wait, stored.getReverse()); });
 }
 
 }  // namespace
@@ -213,24 +271,39 @@ result<std::size_t> check(const entry& request) {
     for (const new_record& each : *records) {
       parts.record(each.book, each.tags, each.data.size());
     }
-  } else if (const auto* cut_back = std::get_if<trim>(&request.action)) {
-    parts.stream(cut_back->book, cut_back->tag);
   } else if (const auto* kept = std::get_if<retention>(&request.action)) {
     parts.retains(kept->book, kept->max_age.count());
+  } else if (const auto* deletion = std::get_if<book_deletion>(&request.action)) {
+    parts.stream(deletion->book);
   } else {
-    parts.stream(std::get<book_deletion>(request.action).book);
+    parts.trims(trims_of(request).size());
+    for (const trim& each : trims_of(request)) {
+      parts.stream(each.book, each.tag);
+    }
   }
   return parts.finish();
 }
 
 result<> check(const query& request) {
-  return check_stream(request.book, request.tag).and_then([&] {
+  return check_read(request.book, request.tag, request.heads_only).and_then([&] {
     return check_page(request.limit, request.wait, request.reverse);
   });
 }
 
-result<> check_aux_size(std::size_t bytes) {
-  return at_most(limits::record_bytes, bytes, "bytes of auxiliary data");
+result<> check(const aux_request& request) {
+  return check_aux(request.book, request.value ? request.value->size() : 0);
+}
+
+result<> check(const book_query& request) {
+  return check_books(request.prefix, request.after).and_then([&] {
+    return check_page(request.limit, {}, false);
+  });
+}
+
+result<> check(const tag_query& request) {
+  return check_book(request.book)
+      .and_then([&] { return check_bounds(request.prefix, request.after); })
+      .and_then([&] { return check_page(request.limit, {}, false); });
 }
 
 result<> check(wire::Submission::Reader submission) {

@@ -11,7 +11,9 @@ namespace quipu {
 /// On success, at least how many bytes the entry takes in a submission.
 result<std::size_t> check(const entry& request);
 result<> check(const query& request);
-result<> check_aux_size(std::size_t bytes);
+result<> check(const aux_request& request);
+result<> check(const book_query& request);
+result<> check(const tag_query& request);
 
 /// These read every field, and throw `kj::Exception` if a pointer is of the wrong kind.
 result<> check(wire::Submission::Reader submission);

@@ -16,13 +16,20 @@ constexpr std::size_t narrowest_window_bytes = 32_KiB;
 constexpr std::size_t window_growth_divisor = 32;
 
 error guard_failure(const entry& request, wire::Outcome::Reader outcome) {
+  // Under a fingerprint of the caller's own, the first request may have had other guards.
+  if (outcome.getRepeated() && request.fingerprint) {
+    return {error_code::condition_failed,
+            "a guard failed for the first request with the idempotency key " +
+                in_quotes(request.idempotency_key),
+            seqnum{outcome.getSeq()}, outcome.getGuard()};
+  }
   const guard& failed = request.guards.at(outcome.getGuard());
   const std::string stream =
       failed.tag.empty() ? "book " + in_quotes(failed.book) : "tag " + in_quotes(failed.tag);
   return {error_code::condition_failed,
           fmt::format("the last record of {} is {}, not {}", stream, outcome.getSeq(),
                       raw(failed.last)),
-          seqnum{outcome.getSeq()}};
+          seqnum{outcome.getSeq()}, outcome.getGuard()};
 }
 
 result<receipt> meaning_of(wire::Outcome::Reader outcome, const entry& request,
@@ -30,7 +37,7 @@ result<receipt> meaning_of(wire::Outcome::Reader outcome, const entry& request,
   const log_time time = log_time_at(outcome.getTime());
   switch (outcome.getVerdict()) {
   case wire::Verdict::ACCEPTED:
-    return receipt{seqnum{outcome.getSeq()}, time, position};
+    return receipt{seqnum{outcome.getSeq()}, time, position, outcome.getRepeated()};
   case wire::Verdict::GUARD_FAILED:
     return fail(guard_failure(request, outcome));
   case wire::Verdict::LATE:

@@ -29,6 +29,8 @@ public:
   void expire(instant now, const error& why);
   /// The same for every entry, after which the next one enrolls a new writer.
   void abandon(const error& why);
+  /// Gives up only the entries that an earlier connection carried. The rest go to a new writer.
+  void forget_writer(const error& why);
 
   bool busy() const { return !entries_.empty(); }
   std::size_t pending_bytes() const { return pending_bytes_; }
@@ -49,7 +51,6 @@ private:
   bool can_send() const;
   message next_submission();
   void finish_first(result<receipt> outcome);
-  void forget_writer(const error& why);
   template <class Predicate>
   void refuse_unnumbered(const error& why, Predicate&& refused);
 

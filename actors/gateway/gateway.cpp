@@ -3,6 +3,7 @@
 #include "messages/failure.hpp"
 #include "messages/library.capnp.h"
 #include "messages/spelling.hpp"
+#include "messages/submission.hpp"
 #include "messages/validation.hpp"
 
 namespace quipu {
@@ -35,14 +36,17 @@ result<> keep_out_of_libraries(const envelope& mail) {
   bool trespasses = false;
   mail.body.visit<wire::Submission>([&](auto submission) {
     for (const auto entry : submission.getEntries()) {
-      trespasses |= (entry.isTrim() && is_library_book(view_of(entry.getTrim().getBook()))) ||
-                    (entry.isRetain() && is_library_book(view_of(entry.getRetain().getBook()))) ||
+      for (const auto trim : trims_of(entry)) {
+        trespasses |= is_library_book(view_of(trim.getBook()));
+      }
+      trespasses |= (entry.isRetain() && is_library_book(view_of(entry.getRetain().getBook()))) ||
                     (entry.isDeleteBook() && is_library_book(view_of(entry.getDeleteBook())));
     }
   });
   mail.body.visit<wire::Queries>([&](auto queries) {
     for (const auto query : queries.getQueries()) {
-      trespasses |= is_library_book(view_of(query.getBook()));
+      trespasses |= is_library_book(view_of(query.getBook())) ||
+                    (query.isBooks() && is_library_book(view_of(query.getPrefix())));
     }
   });
   if (trespasses && !is_library(mail.from.kind)) {

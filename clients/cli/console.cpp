@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "messages/record_json.hpp"
 #include "messages/spelling.hpp"
 
 namespace quipu {
@@ -54,23 +55,12 @@ void note(std::string_view text) {
 void print_record(const record& shown, bool as_json) {
   static const bool on_terminal = isatty(STDOUT_FILENO) != 0;
   if (as_json) {
-    print_json(record_json(shown));
+    print_line(record_json(shown));
   } else if (on_terminal) {
     print_line(terminal_safe(shown.data));
   } else {
     print_line(shown.data);
   }
-}
-
-boost::json::object record_json(const record& shown) {
-  boost::json::object json{{"seq", text_of(shown.seq)}, {"time", format_time(shown.time)}};
-  json["tags"] = boost::json::array(shown.tags.begin(), shown.tags.end());
-  if (is_utf8(shown.data)) {
-    json["data"] = shown.data;
-  } else {
-    json["data_base64"] = absl::Base64Escape(shown.data);
-  }
-  return json;
 }
 
 std::string terminal_safe(std::string_view bytes) {

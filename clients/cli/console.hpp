@@ -21,8 +21,6 @@ void note(std::string_view text);
 
 /// Prints the data, or with `as_json` the whole record.
 void print_record(const record& shown, bool as_json);
-/// The shape that records have over HTTP.
-boost::json::object record_json(const record& shown);
 /// Escapes whatever could move a terminal's cursor or change its state.
 std::string terminal_safe(std::string_view bytes);
 

@@ -12,7 +12,7 @@ void for_each_book(entry& request, Visitor&& visit) {
         if constexpr (requires { action.book; }) {
           visit(action.book);
         } else {
-          for (new_record& each : action) {
+          for (auto& each : action) {
             visit(each.book);
           }
         }

@@ -8,6 +8,7 @@
 
 #include "actors/gateway/front/reads.hpp"
 #include "messages/limits.hpp"
+#include "messages/record_json.hpp"
 #include "messages/validation.hpp"
 
 namespace quipu {

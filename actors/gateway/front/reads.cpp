@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include <absl/strings/escaping.h>
-#include <boost/json/monotonic_resource.hpp>
-#include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
 #include "messages/limits.hpp"
+#include "messages/record_json.hpp"
 
 namespace quipu {
 namespace {
@@ -144,21 +142,6 @@ void get_retention(call& asked) {
   if (session* log = asked.begin()) {
     log->list({name_before(book), 1, level}, steady_now(), asked.then<book_list>(on_listed));
   }
-}
-
-std::string record_json(const record& found) {
-  std::array<unsigned char, 2_KiB> scratch;
-  json::monotonic_resource memory{scratch.data(), scratch.size()};
-  json::object fields(4, &memory);
-  fields["seq"] = seq_text(found.seq);
-  fields["time"] = format_time(found.time);
-  fields["tags"] = json::array(found.tags.begin(), found.tags.end(), &memory);
-  if (is_utf8(found.data)) {
-    fields["data"] = found.data;
-  } else {
-    fields["data_base64"] = absl::Base64Escape(found.data);
-  }
-  return json::serialize(fields);
 }
 
 result<std::uint32_t> parse_limit(std::string_view text) {

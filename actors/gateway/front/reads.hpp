@@ -13,7 +13,6 @@ void set_aux(call& asked);
 void list_books(call& asked);
 void get_retention(call& asked);
 
-std::string record_json(const record& found);
 result<std::uint32_t> parse_limit(std::string_view text);
 
 }  // namespace quipu

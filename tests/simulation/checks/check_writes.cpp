@@ -19,6 +19,10 @@ bool is_logged_as(const trim& asked, const model::logged_entry& logged) {
          logged.entry.getTrim().getBefore() == raw(asked.before);
 }
 
+bool is_logged_as(const std::vector<trim>& asked, const model::logged_entry& logged) {
+  return logged.entry.isTrims() && logged.entry.getTrims().size() == asked.size();
+}
+
 bool is_logged_as(const book_deletion& asked, const model::logged_entry& logged) {
   return logged.entry.isDeleteBook() && view_of(logged.entry.getDeleteBook()) == asked.book;
 }

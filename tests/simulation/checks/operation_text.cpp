@@ -23,6 +23,10 @@ std::string phrase(const trim& asked) {
   return fmt::format("trim {}[{}] before {}", asked.book, asked.tag, text_of(asked.before));
 }
 
+std::string phrase(const std::vector<trim>& asked) {
+  return fmt::format("trim {} streams", asked.size());
+}
+
 std::string phrase(const book_deletion& asked) {
   return "delete " + asked.book;
 }

@@ -9,6 +9,7 @@
 #include "clients/cli/record_input.hpp"
 #include "clients/cli/status_text.hpp"
 #include "messages/limits.hpp"
+#include "messages/record_json.hpp"
 
 namespace quipu {
 namespace {
@@ -47,7 +48,7 @@ TEST_CASE("a terminal is shown text, and never a control character") {
 }
 
 TEST_CASE("in JSON a seqnum is a string, and bytes that are not UTF-8 are base64") {
-  const auto shown = record_json({max_seqnum, {}, {"a"}, "\xff"});
+  const auto shown = boost::json::parse(record_json({max_seqnum, {}, {"a"}, "\xff"})).as_object();
   CHECK(shown.at("seq") == "18446744073709551615");
   CHECK(shown.at("data_base64") == "/w==");
   CHECK(!shown.contains("data"));

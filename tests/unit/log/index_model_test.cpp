@@ -57,6 +57,12 @@ private:
     }
   }
 
+  void apply(const std::vector<trim>& cuts, seqnum at) {
+    for (const trim& each : cuts) {
+      apply(each, at);
+    }
+  }
+
   void apply(const book_deletion& deletion, seqnum at) {
     apply(trim{deletion.book, "", max_seqnum}, at);
     books.erase(deletion.book);
