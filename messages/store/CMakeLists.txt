@@ -1,2 +1,2 @@
-add_library(quipu_store_half INTERFACE)
-target_link_libraries(quipu_store_half INTERFACE quipu_messages)
+add_subdirectory(../json json)
+quipu_library(quipu_store_half FOLDERS . USES quipu_json quipu_queue_half)

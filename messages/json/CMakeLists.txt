@@ -1,0 +1,1 @@
+quipu_library(quipu_json FOLDERS . USES quipu_messages)
