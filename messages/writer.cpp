@@ -44,13 +44,16 @@ result<receipt> meaning_of(wire::Outcome::Reader outcome, const entry& request,
     return fail(error_code::deadline_passed,
                 "the entry was ordered after its deadline, at " + format_time(time));
   default:
-    return fail(error_code::key_reused, "the idempotency key " +
-                                            in_quotes(request.idempotency_key) +
-                                            " was used for another request: choose a new one");
+    return fail(reuse_of(request.idempotency_key));
   }
 }
 
 }  // namespace
+
+error reuse_of(std::string_view key) {
+  return {error_code::key_reused, "the idempotency key " + in_quotes(key) +
+                                      " was used for another request: choose a new one"};
+}
 
 void writer::add(entry request, instant deadline, callback<receipt> done) {
   auto bytes = check(request);

@@ -10,6 +10,9 @@
 
 namespace quipu {
 
+/// What a request is told whose idempotency key belongs to another.
+error reuse_of(std::string_view key);
+
 /// A session's entries. It enrolls in the log and numbers each entry as it is first sent, so that
 /// sending it again, through any engine, can neither repeat it nor change its order.
 class writer {

@@ -10,8 +10,12 @@ void aux_data::get(read_id read, const run& record, outbox& out) {
   ask_backups(read, record, std::nullopt, out);
 }
 
-void aux_data::set(read_id read, const run& record, std::string_view value, outbox& out) {
+void aux_data::cache(const run& record, std::string_view value) {
   cache_.put({record.batch_in(color_), record.index}, buffer::copy_of(value), value.size());
+}
+
+void aux_data::set(read_id read, const run& record, std::string_view value, outbox& out) {
+  cache(record, value);
   const message news = ask_backups(read, record, value, out);
   for (const auto& peer : view_.peers) {
     out.send({peer.node, role_kind::engine, color_}, news);

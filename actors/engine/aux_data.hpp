@@ -21,9 +21,13 @@ public:
   aux_data(color_id color, const color_view& view, std::size_t cache_bytes)
       : color_{color}, view_{view}, cache_{cache_bytes} {}
 
+  static error absence() { return {error_code::absent, "the record has no auxiliary data"}; }
+
   const buffer* cached(const run& record) {
     return cache_.find({record.batch_in(color_), record.index});
   }
+  /// In this engine alone.
+  void cache(const run& record, std::string_view value);
   void get(read_id read, const run& record, outbox& out);
   void set(read_id read, const run& record, std::string_view value, outbox& out);
   /// A value that was set through another engine.

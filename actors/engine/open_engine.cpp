@@ -59,8 +59,8 @@ void open_engine::receive(const envelope& mail, outbox& out) {
     end_fetches(out);
   } else if (body.is<wire::Stored>()) {
     checkpointer_.on(body.as<wire::Stored>());
-  } else if (body.is<wire::Page>()) {
-    reads_.on_books(body);
+  } else if (body.is<wire::Page>() || body.is<wire::Sift>()) {
+    reads_.on_tables(body, out);
   } else {
     body.visit<wire::Aux, wire::AuxReply>([&](auto each) { aux_.on(each); });
   }

@@ -35,9 +35,18 @@ void write_page(wire::Page::Builder to, const buffer& aux) {
   to.setAux(as_data(aux.view()));
 }
 
-void write_page(wire::Page::Builder to, const message& books) {
-  to.setHasNext(books.as<wire::Page>().getHasNext());
-  to.setBooks(books.as<wire::Page>().getBooks());
+void write_page(wire::Page::Builder to, const message& written) {
+  const auto page = written.as<wire::Page>();
+  to.setHasNext(page.getHasNext());
+  if (page.isBooks()) {
+    to.setBooks(page.getBooks());
+  } else if (page.isTags()) {
+    to.setTags(page.getTags());
+  } else if (page.hasOutcome()) {
+    to.setOutcome(page.getOutcome());
+  } else {
+    to.adoptOutcome({});
+  }
 }
 
 }  // namespace

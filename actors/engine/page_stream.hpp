@@ -18,7 +18,7 @@ public:
     std::optional<seqnum> next;
   };
 
-  /// A message is a Page of books; a buffer is auxiliary data.
+  /// A message is a Page of books, of tags or of an outcome; a buffer is auxiliary data.
   using contents = std::variant<records, error, buffer, message>;
 
   void add(std::uint64_t query, contents page);

@@ -51,8 +51,7 @@ void reads::proceed(outbox& out) {
   ring_alarms(out);
   for (auto& [id, value] : engine_.aux.take_results()) {
     if (read* asked = find(id)) {
-      settle(*asked, value ? step{std::move(*value)}
-                           : step{error{error_code::absent, "the record has no auxiliary data"}});
+      settle(*asked, value ? step{std::move(*value)} : step{aux_data::absence()});
     }
   }
   resume_while(
@@ -169,7 +168,7 @@ void reads::on_fetch_ended(const std::vector<frame_key>& missing, outbox& out) {
     if (contains(missing, needed)) {
       fetching_.erase(id);
       settle(open_.at(id), try_later(open_.at(id), out.now));
-    } else {
+    } else if (needed != frame_key{}) {
       resume(id, out);
     }
   }
@@ -181,15 +180,24 @@ void reads::on_checkpoint(outbox& out) {
       draft<wire::ListBooks> request{limits::name_bytes};
       request->setId(raw(id));
       request->setAfter(asked->query.getBook());
+      request->setPrefix(asked->query.getPrefix());
       request->setLimit(asked->query.getLimit());
       out.send(out.local(role_kind::tables), request.done());
     }
   }
 }
 
-void reads::on_books(const message& page) {
-  if (read* asked = find(read_id{page.as<wire::Page>().getId()})) {
-    settle(*asked, page);
+void reads::on_tables(const message& answer, outbox& out) {
+  if (answer.is<wire::Page>()) {
+    if (read* asked = find(read_id{answer.as<wire::Page>().getId()})) {
+      settle(*asked, answer);
+    }
+  } else if (read* asked = find(read_id{answer.as<wire::Sift>().getId()})) {
+    delegated_bytes_ -= std::exchange(asked->delegated_bytes, 0);
+    asked->walk.found = runs_from(view_of(answer.as<wire::Sift>().getRuns()));
+    asked->sifted = true;
+    asked->at = stage::gathering;
+    resume(asked->id, out);
   }
 }
 

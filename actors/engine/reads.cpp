@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "actors/index/judge.hpp"
 #include "messages/failure.hpp"
 #include "messages/limits.hpp"
 #include "messages/spelling.hpp"
+#include "messages/writer.hpp"
 
 // The way of one read, from its query to its page. read_queues.cpp has the waiting in between.
 
@@ -26,17 +28,22 @@ bool is_overtaken(const search& walk, wire::Query::Reader query) {
   return has_start && !is_finished && walk.trimmed != no_seqnum && walk.from <= walk.trimmed;
 }
 
-std::optional<seqnum> next_after(const search& walk, const found_records& found,
+/// Its stream may name records that another stream owns, and has freed.
+bool may_name_freed(const search& walk) {
+  return walk.book == whole_color || is_library_book(walk.book);
+}
+
+/// Where a read goes on that has dealt with the records through `last`, or has found none.
+std::optional<seqnum> next_after(const search& walk, seqnum last, bool may_be_more,
                                  seqnum searched_through) {
-  const bool may_be_more = !found.empty() && (walk.full() || found.full());
   if (!walk.reverse) {
-    return may_be_more ? after(found.last())
+    return may_be_more ? after(last)
                        : std::max(walk.from, after(std::min(walk.to, searched_through)));
   }
-  if (found.empty()) {
+  if (last == no_seqnum) {
     return std::nullopt;
   }
-  return may_be_more && before(found.last()) > walk.trimmed ? before(found.last()) : no_seqnum;
+  return may_be_more && before(last) > walk.trimmed ? before(last) : no_seqnum;
 }
 
 }  // namespace
@@ -86,16 +93,24 @@ auto reads::admit(read& asked, outbox& out) -> step {
 }
 
 void reads::begin_search(read& asked, seqnum from) {
+  const bool is_exact = asked.stride == 1 && !asked.query.getHeadsOnly();
   asked.at = stage::searching;
-  asked.walk = {.book = view_of(asked.query.getBook()),
-                .tag = view_of(asked.query.getTag()),
-                .from = from,
-                .to = seqnum{asked.query.getTo()},
-                .reverse = asked.query.getReverse(),
-                .limit = asked.query.getLimit(),
-                .limit_bytes = limits::page_bytes};
+  asked.walk = {
+      .book = view_of(asked.query.getBook()),
+      .tag = view_of(asked.query.getTag()),
+      .from = from,
+      .to = seqnum{asked.query.getTo()},
+      .reverse = asked.query.getReverse(),
+      .limit = std::min<std::uint32_t>(asked.query.getLimit() * asked.stride, limits::page_records),
+      .limit_bytes = is_exact ? limits::page_bytes : std::numeric_limits<std::size_t>::max()};
+  asked.last_named = no_seqnum;
+  asked.sifted = false;
+  empty_page(asked);
+}
+
+void reads::empty_page(read& asked) {
   asked.runs_gathered = 0;
-  asked.found = {};
+  asked.found = {asked.walk.book == whole_color, asked.query.getWithAux() ? &engine_.aux : nullptr};
 }
 
 auto reads::advance(read& asked, outbox& out) -> step {
@@ -110,7 +125,40 @@ auto reads::advance(read& asked, outbox& out) -> step {
     }
     return std::nullopt;
   }
+  if (asked.query.isTags()) {
+    return list_tags(asked, out);
+  }
+  if (asked.query.isRecall()) {
+    return recall(asked);
+  }
   return asked.at == stage::gathering ? gather(asked, out) : look_up(asked, out);
+}
+
+auto reads::list_tags(read& asked, outbox& out) -> step {
+  if (delegate(asked, limits::page_bytes)) {
+    const tag_query range{std::string{asked.walk.book},
+                          std::string{view_of(asked.query.getPrefix())},
+                          std::string{asked.walk.tag}, asked.query.getLimit()};
+    out.send(out.local(role_kind::tables), engine_.index.tag_listing(raw(asked.id), range));
+  }
+  return std::nullopt;
+}
+
+auto reads::recall(read& asked) -> step {
+  const auto row = engine_.index.row(row_key(row_kind::key, asked.walk.tag));
+  if (!row) {
+    awaiting_index_.push_back(asked.id);
+    return std::nullopt;
+  }
+  const auto first = repeat_of(*row, asked.query.getRecall(), engine_.at.time);
+  if (first && first->verdict == wire::Verdict::KEY_REUSED) {
+    return reuse_of(asked.walk.tag);
+  }
+  draft<wire::Page> page;
+  if (first && first->verdict == wire::Verdict::ACCEPTED) {
+    write(page->initOutcome(), *first);
+  }
+  return page.done();
 }
 
 auto reads::look_up(read& asked, outbox& out) -> step {
@@ -119,7 +167,7 @@ auto reads::look_up(read& asked, outbox& out) -> step {
     awaiting_index_.push_back(asked.id);
     return std::nullopt;
   }
-  if (is_overtaken(walk, asked.query)) {
+  if (is_overtaken(walk, asked.query) && (asked.stride == 1 || asked.query.getHasFrom())) {
     return error{error_code::trimmed,
                  fmt::format("records of {} through {} have been trimmed: read from a later one",
                              in_quotes(walk.book), raw(*walk.trimmed))};
@@ -132,8 +180,17 @@ auto reads::look_up(read& asked, outbox& out) -> step {
     watch(asked);
     return std::nullopt;
   }
+  if (!walk.found.empty()) {
+    asked.last_named = walk.reverse ? walk.found.back().first : walk.found.back().last();
+  }
   asked.at = stage::gathering;
-  return gather(asked, out);
+  if (!asked.query.getHeadsOnly()) {
+    return gather(asked, out);
+  }
+  for (const run& each : walk.found) {
+    asked.found.add_heads(each, walk.reverse);
+  }
+  return finish(asked, out);
 }
 
 auto reads::use_aux(read& asked, outbox& out) -> step {
@@ -142,12 +199,18 @@ auto reads::use_aux(read& asked, outbox& out) -> step {
                                                  in_quotes(asked.walk.book), raw(asked.walk.from))};
   }
   const run& record = asked.walk.found.front();
+  if (asked.query.isSetAux() && asked.query.getCacheOnly()) {
+    engine_.aux.cache(record, view_of(asked.query.getSetAux()));
+    return buffer{};
+  }
   if (asked.query.isSetAux()) {
     if (delegate(asked, asked.query.getSetAux().size() + least_delegated_bytes)) {
       engine_.aux.set(asked.id, record, view_of(asked.query.getSetAux()), out);
     }
   } else if (const buffer* cached = engine_.aux.cached(record)) {
     return *cached;
+  } else if (asked.query.getCacheOnly()) {
+    return aux_data::absence();
   } else if (delegate(asked, limits::record_bytes / 4)) {
     engine_.aux.get(asked.id, record, out);
   }
@@ -169,25 +232,72 @@ bool reads::delegate(read& asked, std::size_t bytes) {
 auto reads::gather(read& asked, outbox& out) -> step {
   auto runs = std::span<const run>{asked.walk.found}.subspan(asked.runs_gathered);
   fetching_.erase(asked.id);
-  const bool may_fetch = fetching_.size() < most_fetching;
   const auto gathered = engine_.cache.gather(runs, asked.walk.reverse, asked.found);
   asked.runs_gathered = asked.walk.found.size() - runs.size();
   if (gathered == record_cache::gathered::all) {
-    const auto next = next_after(asked.walk, asked.found, asked.searched_through);
-    return page_stream::records{std::move(asked.found), next};
-  }
-  if (gathered == record_cache::gathered::thinned_out) {
+    if (!may_name_freed(asked.walk) || asked.found.find_freed(engine_.index)) {
+      return finish(asked, out);
+    }
+    if (hold_page(asked, {})) {
+      awaiting_index_.push_back(asked.id);
+    }
+  } else if (!asked.sifted && !runs.front().owns && may_name_freed(asked.walk) &&
+             runs.front().first <= engine_.index.last_trimmed()) {
+    return sift(asked, out);
+  } else if (gathered == record_cache::gathered::thinned_out) {
     return try_later(asked, out.now);
-  }
-  if (may_fetch) {
-    asked.found.detach();
-    fetching_.emplace(asked.id, runs.front().batch_in(engine_.color));
+  } else if (hold_page(asked, runs.front().batch_in(engine_.color))) {
     engine_.cache.fetch_ahead(runs, out);
-  } else {
-    asked.runs_gathered = 0;
-    asked.found = {};
-    awaiting_turn_.push_back(asked.id);
   }
+  return std::nullopt;
+}
+
+// Only a few reads wait with part of a page in hand. The others start over when their turn comes.
+bool reads::hold_page(read& asked, const frame_key& needed) {
+  if (fetching_.size() >= most_fetching) {
+    empty_page(asked);
+    awaiting_turn_.push_back(asked.id);
+    return false;
+  }
+  asked.found.detach();
+  fetching_.emplace(asked.id, needed);
+  return true;
+}
+
+// Without a record's head its owner is not known, and no node may have the head any more. That a
+// fetch fails proves nothing, but the manifest does.
+auto reads::sift(read& asked, outbox& out) -> step {
+  empty_page(asked);
+  const std::string_view runs = bytes_of(asked.walk.found);
+  if (delegate(asked, runs.size() + least_delegated_bytes)) {
+    draft<wire::Sift> request{runs.size()};
+    request->setId(raw(asked.id));
+    request->setRuns(as_data(runs));
+    request->setReverse(asked.walk.reverse);
+    out.send(out.local(role_kind::tables), request.done());
+  }
+  return std::nullopt;
+}
+
+auto reads::finish(read& asked, outbox& out) -> step {
+  found_records& found = asked.found;
+  seqnum last = found.full() ? found.last() : asked.last_named;
+  bool may_be_more = asked.walk.full() || found.full();
+  found.drop_freed();
+  if (found.cut_to(asked.query.getLimit())) {
+    last = found.last();
+    may_be_more = true;
+  }
+  const auto next = next_after(asked.walk, last, may_be_more, asked.searched_through);
+  if (!found.empty() || last == no_seqnum) {
+    return page_stream::records{std::move(found), next};
+  }
+  // All that it found has been freed, and an empty page would say that there is no more.
+  asked.stride = std::min<std::uint32_t>(asked.stride * 4, limits::page_records);
+  asked.setbacks = 0;
+  begin_search(asked, *next);
+  awaiting_turn_.push_back(asked.id);
+  out.wake_at(out.now);
   return std::nullopt;
 }
 

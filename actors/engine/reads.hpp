@@ -38,7 +38,8 @@ public:
   /// Call it for each batch that is fetched, while it is sure to be in the cache.
   void on_batch(const frame_key& batch, outbox& out);
   void on_fetch_ended(const std::vector<frame_key>& missing, outbox& out);
-  void on_books(const message& page);
+  /// A Page or a Sift.
+  void on_tables(const message& answer, outbox& out);
   /// Goes on with what the log's progress or the time has freed, and sends the finished pages.
   void proceed(outbox& out);
 
@@ -70,6 +71,12 @@ private:
     search walk;
     /// The engine's position when the search ended.
     seqnum searched_through{};
+    /// The last record that the search found, in its direction.
+    seqnum last_named{};
+    /// Grows with each search that finds only freed records, and multiplies the next one's limit.
+    std::uint32_t stride = 1;
+    /// The tables have taken the freed records out of what the search found.
+    bool sifted = false;
     std::size_t runs_gathered = 0;
     found_records found;
   };
@@ -80,11 +87,17 @@ private:
   step admit(read& asked, outbox& out);
   step advance(read& asked, outbox& out);
   step look_up(read& asked, outbox& out);
+  step list_tags(read& asked, outbox& out);
+  step recall(read& asked);
   step use_aux(read& asked, outbox& out);
   bool delegate(read& asked, std::size_t bytes);
   step gather(read& asked, outbox& out);
+  step sift(read& asked, outbox& out);
+  step finish(read& asked, outbox& out);
   step try_later(read& asked, instant now);
-  static void begin_search(read& asked, seqnum from);
+  void begin_search(read& asked, seqnum from);
+  void empty_page(read& asked);
+  bool hold_page(read& asked, const frame_key& needed);
 
   void watch(read& asked);
   void unwatch(read& asked);
@@ -110,6 +123,7 @@ private:
   std::map<std::string, std::set<read_id>> watchers_;
   std::set<std::pair<instant, read_id>> alarms_;
   /// The few that are fetching, each with the batch that it needs next, and those in line for that.
+  /// One that holds its page while it waits for the index is among them, and needs no batch.
   std::map<read_id, frame_key> fetching_;
   std::deque<read_id> awaiting_turn_;
   std::vector<read_id> unlisted_;

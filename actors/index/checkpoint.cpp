@@ -1,7 +1,6 @@
 #include "actors/index/checkpoint.hpp"
 
 #include <map>
-#include <set>
 
 #include <fmt/format.h>
 
@@ -10,13 +9,16 @@
 namespace quipu {
 namespace {
 
-constexpr std::uint32_t format_version = 1;
+constexpr std::uint32_t format_version = 2;
 
 using stream_change = wire::Checkpoint::Stream::Reader;
 using manifest = std::map<frame_key, live_records>;
 
 void save_chunks(index_work& work, std::string_view stream, std::span<const run> runs,
                  std::size_t chunk_runs) {
+  if (!runs.empty() && is_library_tag(stream)) {
+    work.put(row_key(row_kind::tail, stream), std::string{bytes_of(runs.last(1))});
+  }
   while (!runs.empty()) {
     const auto chunk = runs.first(std::min(runs.size(), chunk_runs));
     work.put(row_key(row_kind::chunk, stream, chunk.back().last()), std::string{bytes_of(chunk)});
@@ -24,26 +26,29 @@ void save_chunks(index_work& work, std::string_view stream, std::span<const run>
   }
 }
 
-void save_trim(index_work& work, std::string_view stream, seqnum trimmed) {
-  const std::string trim_key = row_key(row_kind::trim, stream);
-  const std::string sweep_key = row_key(row_kind::stream_sweep, stream);
-  if (work.get(sweep_key).empty()) {
-    work.put(sweep_key, row_key(seqnum_in(work.get(trim_key))));
-  }
-  work.put(trim_key, row_key(trimmed));
+// Jobs sort by their checkpoint, so the sweeper never walks back over those that it has erased.
+void save_trim(index_work& work, std::string_view stream, seqnum trimmed, seqnum position) {
+  work.put(row_key(row_kind::stream_sweep, position, stream), row_key(trim_point(work, stream)));
+  work.put(row_key(row_kind::trim, stream), row_key(trimmed));
 }
 
-void save_book(index_work& work, stream_change change, std::span<const run> runs,
-               manifest& batches) {
+void add_owned(manifest& batches, std::span<const run> runs) {
+  for (const run& each : runs) {
+    if (each.owns) {
+      live_records& live = batches[each.batch_in({})];
+      live.bytes += each.bytes;
+      live.set(each.index, each.count, true);
+    }
+  }
+}
+
+void save_book(index_work& work, stream_change change, std::span<const run> runs) {
   const std::string key = row_key(row_kind::book, book_of(view_of(change.getKey())));
   book_row book = book_row::from(work.get(key));
   for (const run& each : runs) {
     book.last = each.last();
     book.records += each.count;
     book.bytes += each.bytes;
-    live_records& live = batches[each.batch_in({})];
-    live.bytes += each.bytes;
-    live.set(each.index, each.count, true);
   }
   book.deleted = std::max(book.deleted, seqnum{change.getDeleted()});
   work.put(key, book.value());
@@ -73,16 +78,19 @@ void save_checkpoint(index_work& work, wire::Checkpoint::Reader checkpoint,
   }
   std::ranges::sort(order);
 
+  const seqnum position = mark_from(checkpoint.getMark()).position();
   manifest batches;
   for (const auto& [stream, index] : order) {
     const auto change = checkpoint.getStreams()[index];
     const std::vector<run> runs = runs_from(view_of(change.getRuns()));
     save_chunks(work, stream, runs, chunk_runs);
+    add_owned(batches, runs);
     if (change.getTrimmed() != 0) {
-      save_trim(work, stream, seqnum{change.getTrimmed()});
+      save_trim(work, stream, seqnum{change.getTrimmed()}, position);
     }
-    if (is_whole_book(stream) && (!runs.empty() || change.getDeleted() != 0)) {
-      save_book(work, change, runs, batches);
+    if (is_whole_book(stream) && book_of(stream) != whole_color &&
+        (!runs.empty() || change.getDeleted() != 0)) {
+      save_book(work, change, runs);
     }
   }
   for (const auto& [batch, live] : batches) {

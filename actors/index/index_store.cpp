@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "actors/index/checkpoint.hpp"
+#include "actors/index/listings.hpp"
 #include "actors/index/lookups.hpp"
 
 namespace quipu {
@@ -174,7 +175,6 @@ result<> index_store::on(wire::Checkpoint::Reader checkpoint, outbox& out) {
   save_checkpoint(work, checkpoint, chunk_runs_);
   return work.finish().and_then([&] {
     saved_ = mark_from(checkpoint.getMark());
-    sweeper_.on_checkpoint();
     sweeping_ = true;
     out.wake_at(out.now);
     return report_stored(out);
@@ -187,7 +187,7 @@ result<> index_store::look_up(const envelope& mail, outbox& out) {
   if (mail.body.is<wire::FindExpired>()) {
     reply = retention_.find_expired(work, log_time_at(mail.body.as<wire::FindExpired>().getNow()));
   }
-  mail.body.visit<wire::Load, wire::ListBooks, wire::ListManifest>(
+  mail.body.visit<wire::Load, wire::Sift, wire::ListBooks, wire::ListTags, wire::ListManifest>(
       [&](auto request) { reply = answer(work, request, saved_.value_or(mark{})); });
   return work.finish().map([&] {
     if (reply) {

@@ -52,6 +52,15 @@ seqnum seqnum_in(std::string_view value) {
   return take<seqnum>(value);
 }
 
+seqnum trim_point(index_work& work, std::string_view stream) {
+  return seqnum_in(work.get(row_key(row_kind::trim, stream)));
+}
+
+std::optional<run> tail_of(index_work& work, std::string_view stream) {
+  const std::string value = work.get(row_key(row_kind::tail, stream));
+  return value.empty() ? std::nullopt : std::optional{runs_from(value).front()};
+}
+
 book_row book_row::from(std::string_view value) {
   if (value.empty()) {
     return {};

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "actors/index/rows.hpp"
+#include "actors/index/run.hpp"
 #include "messages/frames.hpp"
 #include "messages/index.capnp.h"
 #include "storage/table.hpp"
@@ -44,6 +45,10 @@ private:
 };
 
 seqnum seqnum_in(std::string_view value);
+/// The last record that has been trimmed from the stream itself.
+seqnum trim_point(index_work& work, std::string_view stream);
+/// The last run of a library's tag, trimmed or not. Nothing if the tag has no chunks.
+std::optional<run> tail_of(index_work& work, std::string_view stream);
 
 /// See BookRow in index.capnp.
 struct book_row {

@@ -1,28 +1,18 @@
 #include "actors/index/judge.hpp"
 
 #include "messages/limits.hpp"
+#include "messages/submission.hpp"
 
 namespace quipu {
 namespace {
 
 outcome outcome_from(wire::Outcome::Reader stored) {
   return {stored.getVerdict(), stored.getGuard(), seqnum{stored.getSeq()},
-          log_time_at(stored.getTime())};
+          log_time_at(stored.getTime()), stored.getRepeated()};
 }
 
 std::string key_row(wire::Conditions::Reader conditions) {
   return row_key(row_kind::key, view_of(conditions.getKey()));
-}
-
-bool in_force(std::string_view judged, log_time now) {
-  return !judged.empty() && expiry_of(judged) > now;
-}
-
-outcome repeat_of(std::string_view earlier, wire::Conditions::Reader conditions) {
-  const message row = body_of<wire::KeyRow>(earlier);
-  const auto first = row.as<wire::KeyRow>();
-  return first.getFingerprint() == conditions.getFingerprint() ? outcome_from(first.getOutcome())
-                                                               : outcome{wire::Verdict::KEY_REUSED};
 }
 
 std::string key_value(wire::Conditions::Reader conditions, const outcome& verdict) {
@@ -32,6 +22,23 @@ std::string key_value(wire::Conditions::Reader conditions, const outcome& verdic
   return judged_value(verdict.time + limits::key_lifetime, row.done());
 }
 
+// A user's record is owned by its book. A library's is owned by its first tag, if it has one.
+void add_to_streams(log_index& index, wire::Record::Reader record, run place) {
+  const auto book = view_of(record.getBook());
+  const auto tags = record.getTags();
+  const bool is_users = !is_library_book(book);
+  if (is_users) {
+    index.add(whole_color, {}, place);
+  }
+  place.owns = is_users || tags.size() == 0;
+  index.add(book, {}, place);
+  place.owns = !place.owns;
+  for (const auto tag : tags) {
+    index.add(book, view_of(tag), place);
+    place.owns = false;
+  }
+}
+
 }  // namespace
 
 void write(wire::Outcome::Builder to, const outcome& from) {
@@ -39,6 +46,20 @@ void write(wire::Outcome::Builder to, const outcome& from) {
   to.setGuard(from.guard);
   to.setSeq(raw(from.seq));
   to.setTime(raw(from.time));
+  to.setRepeated(from.repeated);
+}
+
+std::optional<outcome> repeat_of(std::string_view row, std::uint64_t fingerprint, log_time now) {
+  if (row.empty() || expiry_of(row) <= now) {
+    return std::nullopt;
+  }
+  const message body = body_of<wire::KeyRow>(row);
+  if (body.as<wire::KeyRow>().getFingerprint() != fingerprint) {
+    return outcome{wire::Verdict::KEY_REUSED};
+  }
+  outcome first = outcome_from(body.as<wire::KeyRow>().getOutcome());
+  first.repeated = true;
+  return first;
 }
 
 void judge::prepare(wire::Batch::Reader batch) {
@@ -134,8 +155,8 @@ std::optional<outcome> judge::judge_entry(const placed_entry& placed) {
     return std::nullopt;
   }
   const auto conditions = placed.entry.getConditions();
-  if (!facts->earlier.empty()) {
-    return repeat_of(facts->earlier, conditions);
+  if (facts->repeat) {
+    return facts->repeat;
   }
   if (conditions.getDeadline() != 0 && raw(place.time) > conditions.getDeadline()) {
     verdict.verdict = wire::Verdict::LATE;
@@ -144,7 +165,8 @@ std::optional<outcome> judge::judge_entry(const placed_entry& placed) {
   } else {
     apply(placed, facts->drops);
   }
-  if (conditions.getKey().size() != 0) {
+  if (conditions.getKey().size() != 0 &&
+      (verdict.verdict == wire::Verdict::ACCEPTED || !conditions.getKeyNeedsAcceptance())) {
     index_.set_row(key_row(conditions), key_value(conditions, verdict));
   }
   return verdict;
@@ -152,49 +174,56 @@ std::optional<outcome> judge::judge_entry(const placed_entry& placed) {
 
 // Goes on after a miss, so that one load brings all that is missing.
 auto judge::gather(wire::Entry::Reader entry, log_time now) -> std::optional<evidence> {
-  const auto drops = last_dropped(entry);
-  bool complete = drops.has_value();
-  evidence facts{.drops = drops.value_or(no_seqnum)};
+  evidence facts;
+  bool complete = gather_drops(entry, facts.drops);
   const auto conditions = entry.getConditions();
   if (conditions.getKey().size() != 0) {
     const auto earlier = index_.row(key_row(conditions));
     complete = complete && earlier;
-    facts.earlier = earlier && in_force(*earlier, now) ? *earlier : std::string_view{};
+    facts.repeat = repeat_of(earlier.value_or(""), conditions.getFingerprint(), now);
   }
   std::uint16_t position = 0;
   for (const auto guard : conditions.getGuards()) {
-    const auto last = last_record(view_of(guard.getBook()), view_of(guard.getTag()), max_seqnum);
+    const auto last =
+        index_.last_record(view_of(guard.getBook()), view_of(guard.getTag()), max_seqnum);
     complete = complete && last;
     if (last && raw(*last) != guard.getLast() && !facts.objection) {
       facts.objection = {wire::Verdict::GUARD_FAILED, position, *last, now};
     }
     ++position;
   }
-  return complete ? std::optional{facts} : std::nullopt;
+  return complete ? std::optional{std::move(facts)} : std::nullopt;
 }
 
-std::optional<seqnum> judge::last_record(std::string_view book, std::string_view tag,
-                                         seqnum through) {
-  search walk{.book = book, .tag = tag, .from = through, .reverse = true};
+bool judge::gather_drops(wire::Entry::Reader entry, std::vector<seqnum>& drops) {
+  bool complete = true;
+  const auto note = [&](std::optional<seqnum> last) {
+    complete = complete && last;
+    drops.push_back(last.value_or(no_seqnum));
+  };
+  if (entry.isDeleteBook()) {
+    note(last_written(view_of(entry.getDeleteBook())));
+  }
+  for (const auto trim : trims_of(entry)) {
+    note(last_dropped(trim));
+  }
+  return complete;
+}
+
+std::optional<seqnum> judge::last_written(std::string_view book) {
+  search walk{.book = book, .from = max_seqnum, .reverse = true};
   if (!index_.advance(walk)) {
     return std::nullopt;
   }
-  return walk.found.empty() ? no_seqnum : walk.found.front().first;
+  return walk.found.empty() ? *walk.trimmed : walk.found.front().first;
 }
 
-std::optional<seqnum> judge::last_dropped(wire::Entry::Reader entry) {
-  if (entry.isDeleteBook()) {
-    search walk{.book = view_of(entry.getDeleteBook()), .from = max_seqnum, .reverse = true};
-    return !index_.advance(walk)
-               ? std::nullopt
-               : std::optional{walk.found.empty() ? *walk.trimmed : walk.found.front().first};
-  }
-  if (!entry.isTrim() || entry.getTrim().getBefore() == 0) {
+std::optional<seqnum> judge::last_dropped(wire::Trim::Reader trim) {
+  if (trim.getBefore() == 0) {
     return no_seqnum;
   }
-  const auto trim = entry.getTrim();
   const auto book = view_of(trim.getBook());
-  const auto last = last_record(book, view_of(trim.getTag()), seqnum{trim.getBefore() - 1});
+  const auto last = index_.last_record(book, view_of(trim.getTag()), seqnum{trim.getBefore() - 1});
   if (trim.getPolicy() == 0) {
     return last;
   }
@@ -212,19 +241,15 @@ void judge::add_records(const placed_entry& placed) {
   run place = placed.place;
   for (std::uint32_t offset = 0; offset < placed.entry.getAppend(); ++offset) {
     const auto record = placed.records[placed.first_record + offset];
-    const auto book = view_of(record.getBook());
     place.bytes = record.getSize();
-    index_.add(book, {}, place);
-    for (const auto tag : record.getTags()) {
-      index_.add(book, view_of(tag), place);
-    }
+    add_to_streams(index_, record, place);
     place.first = after(place.first);
     ++place.index;
   }
   records_added_ += placed.entry.getAppend();
 }
 
-void judge::apply(const placed_entry& placed, seqnum drops) {
+void judge::apply(const placed_entry& placed, const std::vector<seqnum>& drops) {
   const auto entry = placed.entry;
   const run& place = placed.place;
   if (entry.isAppend()) {
@@ -234,12 +259,20 @@ void judge::apply(const placed_entry& placed, seqnum drops) {
   } else if (entry.isRetain()) {
     set_retention(entry.getRetain(), place.first);
   } else if (entry.isDeleteBook()) {
-    index_.set_row(row_key(row_kind::retention, view_of(entry.getDeleteBook())), {});
-    index_.trim(view_of(entry.getDeleteBook()), {}, drops, true);
-  } else if (drops != no_seqnum) {
-    index_.trim(view_of(entry.getTrim().getBook()), view_of(entry.getTrim().getTag()), drops,
-                false);
+    delete_book(view_of(entry.getDeleteBook()), drops.front());
   }
+  auto last = drops.begin();
+  for (const auto trim : trims_of(entry)) {
+    if (const seqnum through = *last++; through != no_seqnum) {
+      index_.trim(view_of(trim.getBook()), view_of(trim.getTag()), through, false);
+    }
+  }
+}
+
+void judge::delete_book(std::string_view book, seqnum last) {
+  index_.set_row(row_key(row_kind::retention, book), {});
+  index_.trim(book, {}, last, true);
+  index_.trim(book, floor_tag(book), last, false);
 }
 
 void judge::set_retention(wire::Retention::Reader retention, seqnum seq) {

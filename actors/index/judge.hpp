@@ -12,9 +12,15 @@ struct outcome {
   std::uint16_t guard = 0;
   seqnum seq{};
   log_time time{};
+  /// It is an earlier entry's, which had the same idempotency key.
+  bool repeated = false;
 };
 
 void write(wire::Outcome::Builder to, const outcome& from);
+
+/// What a request is told if the row of its idempotency key is `row`. Nothing if the key is
+/// unspent.
+std::optional<outcome> repeat_of(std::string_view row, std::uint64_t fingerprint, log_time now);
 
 /// One batch on its way through the judge.
 struct hearing {
@@ -69,24 +75,26 @@ private:
 
   /// What an entry's fate depends on, besides its writer.
   struct evidence {
-    /// The row of its idempotency key, or empty.
-    std::string_view earlier;
+    /// If its idempotency key is spent.
+    std::optional<outcome> repeat;
     /// The first guard that fails.
     std::optional<outcome> objection;
-    /// For a trim or a deletion: the last record that it drops, if there is any.
-    seqnum drops{};
+    /// For each trim, or a deletion: the last record that it drops, if there is any.
+    std::vector<seqnum> drops;
   };
 
   /// Nothing if it needs a load; null if the writer is unknown.
   std::optional<writer_state*> find_writer(writer_id id, log_time now);
   std::optional<evidence> gather(wire::Entry::Reader entry, log_time now);
-  std::optional<seqnum> last_record(std::string_view book, std::string_view tag, seqnum through);
-  std::optional<seqnum> last_dropped(wire::Entry::Reader entry);
+  bool gather_drops(wire::Entry::Reader entry, std::vector<seqnum>& drops);
+  std::optional<seqnum> last_dropped(wire::Trim::Reader trim);
+  std::optional<seqnum> last_written(std::string_view book);
 
   bool judge_submission(hearing& batch, wire::Submission::Reader submission, mark& at);
   std::optional<outcome> judge_entry(const placed_entry& placed);
   void add_records(const placed_entry& placed);
-  void apply(const placed_entry& placed, seqnum drops);
+  void apply(const placed_entry& placed, const std::vector<seqnum>& drops);
+  void delete_book(std::string_view book, seqnum last);
   void set_retention(wire::Retention::Reader retention, seqnum seq);
 
   log_index& index_;

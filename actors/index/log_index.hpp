@@ -24,7 +24,7 @@ struct search {
   std::uint32_t limit = 1;
   std::size_t limit_bytes = std::numeric_limits<std::size_t>::max();
 
-  /// The last record that has been trimmed from the book or the tag.
+  /// The last record that has been trimmed from the stream, or from all of its book.
   std::optional<seqnum> trimmed;
   /// In the order of the walk.
   std::vector<run> found;
@@ -50,6 +50,12 @@ public:
   void trim(std::string_view book, std::string_view tag, seqnum through, bool deletes_book);
   /// False if it needs a load to finish.
   bool advance(search& walk);
+  /// The stream's last untrimmed record up to `through`, or 0. Nothing if it needs a load.
+  std::optional<seqnum> last_record(std::string_view book, std::string_view tag, seqnum through);
+  /// Whether a record that was added to the stream has been trimmed. Nothing if it needs a load.
+  std::optional<bool> is_trimmed(std::string_view book, std::string_view tag, seqnum record);
+  /// No later record has been trimmed from any stream.
+  seqnum last_trimmed() const { return last_trimmed_; }
 
   /// Nothing if it needs a load; an empty value if the row is absent. Valid until the next change.
   std::optional<std::string_view> row(const std::string& key);
@@ -65,7 +71,10 @@ public:
   std::optional<message> take_load();
   void install(wire::Loaded::Reader loaded);
   message take_checkpoint(const mark& at);
-  /// Empties the cache if it has outgrown its budget. What lookups have loaded may be lost.
+  /// A ListTags for the tables, with what they lack to answer it as of now.
+  message tag_listing(std::uint64_t id, const tag_query& asked);
+  /// If the cache has outgrown its budget, keeps only the tails of the streams that were used last.
+  /// What lookups have loaded may be lost.
   void shed();
 
   std::size_t unsaved_runs() const { return unsaved_runs_ + changed_rows_.size(); }
@@ -89,11 +98,19 @@ private:
     std::optional<seqnum> trimmed;
     /// The book's last record when it was deleted, if that was since the last checkpoint.
     seqnum deleted{};
+    /// When it was last used, by `uses_`.
+    std::uint64_t used = 0;
     std::uint32_t saved = 0;
     bool changed = false;
     bool trim_changed = false;
     bool watched = false;
+
+    void write_changes(wire::Checkpoint::Stream::Builder to, std::string_view key) const;
+    void keep_only_tail();
   };
+
+  /// What a hash table's node and the allocations beside it take, roughly.
+  static constexpr std::size_t entry_bytes = 200;
 
   using stream_map = absl::node_hash_map<std::string, stream>;
 
@@ -111,6 +128,7 @@ private:
   void note_change(stream_map::value_type& entry);
   static bool walk_on(search& walk, const stream& records);
   void install(wire::Loaded::Stream::Reader loaded);
+  std::uint64_t oldest_use_to_keep() const;
 
   stream_map streams_;
   std::vector<stream_map::value_type*> changed_streams_;
@@ -118,12 +136,18 @@ private:
   std::set<std::string> changed_rows_;
   std::vector<std::pair<std::string, seqnum>> grown_;
   std::string scratch_key_;
-  // Neighbouring records mostly share their book, and often their tag.
-  stream_map::value_type* last_book_ = nullptr;
-  stream_map::value_type* last_tag_ = nullptr;
+  /// Neighbouring records mostly share their book, and often their tag.
+  struct {
+    stream_map::value_type* color = nullptr;
+    stream_map::value_type* book = nullptr;
+    stream_map::value_type* floor = nullptr;
+    stream_map::value_type* tag = nullptr;
+  } last_used_;
+  std::uint64_t uses_ = 0;
 
   /// The position of the last checkpoint that was handed to the tables.
   seqnum saved_;
+  seqnum last_trimmed_;
   std::size_t unsaved_runs_ = 0;
   bool unsaved_trims_ = false;
 

@@ -1,10 +1,5 @@
 #include "actors/index/lookups.hpp"
 
-#include <map>
-
-#include "actors/index/run.hpp"
-#include "messages/client.capnp.h"
-
 namespace quipu {
 namespace {
 
@@ -14,10 +9,6 @@ struct stretch {
   seqnum through{};
   std::string runs;
 };
-
-seqnum last_in_chunk(std::string_view key) {
-  return seqnum_in(key.substr(key.size() - sizeof(seqnum)));
-}
 
 stretch read_forward(index_work& work, const std::string& prefix, seqnum at, std::size_t bytes) {
   stretch found{at, max_seqnum};
@@ -42,7 +33,7 @@ stretch read_backward(index_work& work, const std::string& prefix, seqnum at, st
   for (auto& chunk = work.seek_before(row_key(prefix, at)); chunk.within(prefix);
        chunk.previous()) {
     if (earlier >= bytes) {
-      found.from = after(last_in_chunk(chunk.key()));
+      found.from = after(end_of_chunk(chunk.key()));
       break;
     }
     earlier += chunk.value().size();
@@ -51,39 +42,41 @@ stretch read_backward(index_work& work, const std::string& prefix, seqnum at, st
   return found;
 }
 
+/// Most loads of a library's tag are for its last record, or find that it has none. Its tail row
+/// answers those, and the table's filter tells that a row is absent without reading anything.
+std::optional<stretch> read_tail(const std::optional<run>& tail, wire::Load::Stream::Reader want) {
+  if (!tail) {
+    return stretch{no_seqnum, max_seqnum};
+  }
+  if (seqnum{want.getAt()} >= tail->first && (!want.getReverse() || want.getRuns() == 1)) {
+    return stretch{tail->first, max_seqnum, std::string{bytes_of({&*tail, 1})}};
+  }
+  return std::nullopt;
+}
+
+stretch read_chunks(index_work& work, wire::Load::Stream::Reader want, seqnum trimmed) {
+  const std::string prefix = row_key(row_kind::chunk, view_of(want.getKey()));
+  const std::size_t bytes = want.getRuns() * sizeof(run);
+  // Starting above the trim point spares the walk over erased rows.
+  const seqnum at = std::max(seqnum{want.getAt()}, trimmed);
+  return want.getReverse() ? read_backward(work, prefix, at, bytes)
+                           : read_forward(work, prefix, at, bytes);
+}
+
 void load_stream(index_work& work, wire::Load::Stream::Reader want, const mark& saved,
                  wire::Loaded::Stream::Builder to) {
   const auto stream = view_of(want.getKey());
-  const seqnum trimmed = seqnum_in(work.get(row_key(row_kind::trim, stream)));
+  const seqnum trimmed = trim_point(work, stream);
   to.setKey(want.getKey());
   to.setTrimmed(raw(trimmed));
   if (want.getRuns() == 0) {
     return;
   }
-  const std::string prefix = row_key(row_kind::chunk, stream);
-  const std::size_t bytes = want.getRuns() * sizeof(run);
-  // Starting above the trim point spares the walk over erased rows.
-  const seqnum at = std::max(seqnum{want.getAt()}, trimmed);
-  const stretch found = want.getReverse() ? read_backward(work, prefix, at, bytes)
-                                          : read_forward(work, prefix, at, bytes);
+  auto from_tail = is_library_tag(stream) ? read_tail(tail_of(work, stream), want) : std::nullopt;
+  const stretch found = from_tail ? std::move(*from_tail) : read_chunks(work, want, trimmed);
   to.setFrom(raw(found.from));
   to.setThrough(raw(std::min(found.through, saved.position())));
   to.setRuns(as_data(found.runs));
-}
-
-/// The first `limit` rows of a kind after the one named `after`, by name.
-template <class Keep>
-std::map<std::string, std::string> rows_after(index_work& work, row_kind kind,
-                                              std::string_view after, std::size_t limit,
-                                              Keep&& keep) {
-  std::map<std::string, std::string> rows;
-  auto& row = work.seek(row_key(kind, after, '\0'));
-  for (; rows.size() < limit && row.within(row_key(kind)); row.next()) {
-    if (keep(row.value())) {
-      rows.emplace(row.key().substr(1), row.value());
-    }
-  }
-  return rows;
 }
 
 }  // namespace
@@ -99,35 +92,33 @@ message answer(index_work& work, wire::Load::Reader load, const mark& saved) {
   return loaded.done();
 }
 
-// A book is listed if it has been written since it was last deleted, or has a retention.
-message answer(index_work& work, wire::ListBooks::Reader request, const mark& /*saved*/) {
-  const auto after = view_of(request.getAfter());
-  const std::size_t limit = request.getLimit();
-  const auto is_written = [](std::string_view value) {
-    const book_row book = book_row::from(value);
-    return book.last > book.deleted;
-  };
-  auto books = rows_after(work, row_kind::book, after, limit + 1, is_written);
-  const auto retained =
-      rows_after(work, row_kind::retention, after, limit + 1, [](auto) { return true; });
-  for (const auto& [name, policy] : retained) {
-    books.try_emplace(name);
-  }
-  draft<wire::Page> page{books.size() * 96};
-  page->setId(request.getId());
-  page->setHasNext(books.size() > limit);
-  books.erase(std::next(books.begin(), std::ssize(books) > request.getLimit() ? request.getLimit()
-                                                                              : std::ssize(books)),
-              books.end());
-  write_each(page->initBooks(books.size()), books, [&](auto stored, const auto& each) {
-    stored.setName(as_text(each.first));
-    stored.setLast(raw(book_row::from(each.second).last));
-    if (const auto policy = retained.find(each.first); policy != retained.end()) {
-      const message row = body_of<wire::RetentionRow>(policy->second);
-      stored.setRetention(row.as<wire::RetentionRow>().getRetention());
+std::vector<run> live_parts(index_work& work, const run& named) {
+  const live_records live = live_records::from(work.get(manifest_key(named.batch_in({}))));
+  std::vector<run> parts;
+  for (std::uint32_t start = 0; start < named.count; ++start) {
+    std::uint32_t end = start;
+    while (end < named.count && live.has(named.index + end)) {
+      ++end;
     }
-  });
-  return page.done();
+    if (end > start) {
+      parts.push_back(named.slice(after(named.first, start), after(named.first, end - 1)));
+      start = end;
+    }
+  }
+  return parts;
+}
+
+message answer(index_work& work, wire::Sift::Reader request, const mark& saved) {
+  std::vector<run> kept;
+  for (const run& each : runs_from(view_of(request.getRuns()))) {
+    const auto parts = each.first > saved.position() ? std::vector{each} : live_parts(work, each);
+    request.getReverse() ? kept.insert(kept.end(), parts.rbegin(), parts.rend())
+                         : kept.insert(kept.end(), parts.begin(), parts.end());
+  }
+  draft<wire::Sift> sifted{kept.size() * sizeof(run)};
+  sifted->setId(request.getId());
+  sifted->setRuns(as_data(bytes_of(kept)));
+  return sifted.done();
 }
 
 message answer(index_work& work, wire::ListManifest::Reader request, const mark& saved) {

@@ -17,9 +17,7 @@ struct due_trim {
 /// The last record that is too old, or that the newer ones leave no room for.
 seqnum last_expired(index_work& work, wire::Retention::Reader policy, log_time now) {
   const std::string stream = stream_key(view_of(policy.getBook()));
-  if (!work.get(row_key(row_kind::stream_sweep, stream)).empty()) {
-    return no_seqnum;  // Its size is not known until the last trim has been swept.
-  }
+  const seqnum trimmed = trim_point(work, stream);
   const std::uint64_t bytes =
       book_row::from(work.get(row_key(row_kind::book, book_of(stream)))).bytes;
   std::uint64_t excess =
@@ -28,9 +26,12 @@ seqnum last_expired(index_work& work, wire::Retention::Reader policy, log_time n
       policy.getMaxAge() == 0 ? log_time::min() : now - duration{policy.getMaxAge()};
   const std::string prefix = row_key(row_kind::chunk, stream);
   seqnum last{};
-  auto& chunk = work.seek(prefix + work.get(row_key(row_kind::trim, stream)));
+  auto& chunk = work.seek(row_key(prefix, trimmed));
   for (std::size_t read = 0; read < chunks_per_book && chunk.within(prefix); ++read, chunk.next()) {
     for (const run& each : runs_from(chunk.value())) {
+      if (each.first <= trimmed) {
+        return no_seqnum;  // Its size is not known until the last trim has been swept.
+      }
       if (each.time >= oldest && excess == 0) {
         return last;
       }

@@ -21,7 +21,9 @@ struct run {
   std::uint16_t index = 0;
   std::uint16_t count = 0;
   shard_id shard{};
-  std::uint16_t reserved = 0;
+  /// Trimming this stream past the records frees them. Any other stream only names them.
+  bool owns = false;
+  std::uint8_t reserved = 0;
 
   seqnum last() const { return after(first, count - 1U); }
   frame_key batch_in(color_id color) const { return {{color, term_of(first), shard}, batch}; }

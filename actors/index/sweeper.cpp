@@ -1,6 +1,6 @@
 #include "actors/index/sweeper.hpp"
 
-#include "actors/index/run.hpp"
+#include "actors/index/lookups.hpp"
 
 namespace quipu {
 namespace {
@@ -13,8 +13,6 @@ constexpr std::size_t erased_per_compaction = 65536;
 
 struct job {
   std::string key;
-  /// A stream or a book.
-  std::string subject;
   /// Where the last step stopped.
   std::string resume;
 };
@@ -25,17 +23,55 @@ std::optional<job> next_job(index_work& work, row_kind kind, const std::string& 
   if (!row.within(row_key(kind))) {
     return std::nullopt;
   }
-  return job{std::string{row.key()}, std::string{row.key().substr(1)}, std::string{row.value()}};
+  return job{std::string{row.key()}, std::string{row.value()}};
 }
 
-void remove_from_manifest(index_work& work, const std::vector<run>& dead) {
-  for (const run& each : dead) {
-    const std::string key = manifest_key(each.batch_in({}));
-    live_records live = live_records::from(work.get(key));
-    live.bytes -= each.bytes;
-    live.set(each.index, each.count, false);
-    work.revise(key, live.any() ? live.value() : "");
+/// Adds what is trimmed of a chunk to `dead`, and returns the rest.
+std::vector<run> split_chunk(std::string_view chunk, seqnum trimmed, std::vector<run>& dead) {
+  std::vector<run> kept;
+  for (const run& each : runs_from(chunk)) {
+    if (each.first <= trimmed) {
+      dead.push_back(each.slice(no_seqnum, trimmed));
+    }
+    if (each.last() > trimmed) {
+      kept.push_back(each.slice(after(trimmed), max_seqnum));
+    }
   }
+  return kept;
+}
+
+void remove_from_manifest(index_work& work, const run& dead) {
+  const std::string key = manifest_key(dead.batch_in({}));
+  live_records live = live_records::from(work.get(key));
+  live.bytes -= dead.bytes;
+  live.set(dead.index, dead.count, false);
+  work.revise(key, live.any() ? live.value() : "");
+}
+
+// A run of the color's stream may span books. It stays whole until the last of its records dies.
+void remove_from_color(index_work& work, std::vector<run> freed) {
+  std::ranges::sort(freed, {}, &run::first);
+  const std::string prefix = row_key(row_kind::chunk, stream_key(whole_color));
+  const auto is_dead = [&](const run& each) {
+    const auto touched = std::ranges::lower_bound(freed, each.first, {}, &run::first);
+    return touched != freed.end() && touched->first <= each.last() &&
+           live_parts(work, each).empty();
+  };
+  for (auto next = freed.begin(); next != freed.end();) {
+    const auto& chunk = work.seek(row_key(prefix, next->first));
+    if (!chunk.within(prefix)) {
+      return;
+    }
+    std::vector<run> runs = runs_from(chunk.value());
+    if (std::erase_if(runs, is_dead) != 0) {
+      work.revise(std::string{chunk.key()}, std::string{bytes_of(runs)});
+    }
+    next = std::ranges::upper_bound(freed, end_of_chunk(chunk.key()), {}, &run::first);
+  }
+}
+
+void add_tags_job(index_work& work, std::string_view book) {
+  work.put(row_key(row_kind::tags_sweep, book), row_key(row_kind::chunk));
 }
 
 // Sweeping a book's tags reads all of them, so it waits until half of what they name is dead.
@@ -47,10 +83,10 @@ void remove_from_book(index_work& work, std::string_view name, const std::vector
     book.bytes -= each.bytes;
     book.debt += each.count;
   }
-  const std::string tags_job = row_key(row_kind::tags_sweep, name);
-  if (book.debt >= book.records && (book.records == 0 || work.get(tags_job).empty())) {
+  if (!is_library_book(name) && book.debt >= book.records &&
+      (book.records == 0 || work.get(row_key(row_kind::tags_sweep, name)).empty())) {
     book.debt = 0;
-    work.put(tags_job, row_key(row_kind::chunk));
+    add_tags_job(work, name);
   }
   book.records == 0 && book.last <= book.deleted ? work.erase(key) : work.put(key, book.value());
 }
@@ -62,10 +98,11 @@ result<bool> sweeper::step(table& rows, log_time now) {
   effort_ = 0;
   while (effort_ < step_effort && sweep_stream(work)) {
   }
+  remove_from_color(work, std::exchange(freed_, {}));
   // Those jobs may have added jobs for tags, which this step's cursor would not see.
-  const bool swept_streams = effort_ > 0;
-  while (!swept_streams && effort_ < step_effort && sweep_tags(work)) {
+  while (swept_streams_.empty() && effort_ < step_effort && sweep_tags(work)) {
   }
+  swept_streams_.clear();
   sweep_expired(work, now);
   auto written = work.finish();
   if (written && erased_ >= erased_per_compaction) {
@@ -88,37 +125,74 @@ void sweeper::erase_chunk(index_work& work, std::string_view key) {
 bool sweeper::sweep_stream(index_work& work) {
   const auto next = next_job(work, row_kind::stream_sweep, next_stream_job_);
   if (!next) {
-    next_stream_job_ = row_key(after(row_kind::stream_sweep));
+    return false;
+  }
+  const std::string stream = next->key.substr(1 + sizeof(seqnum));
+  if (!swept_streams_.insert(stream).second) {
     return false;
   }
   next_tags_job_.clear();
-  const seqnum trimmed = seqnum_in(work.get(row_key(row_kind::trim, next->subject)));
-  const std::string prefix = row_key(row_kind::chunk, next->subject);
-  std::vector<run> dead;
-  std::vector<run> kept;
-  auto& chunk = work.seek(prefix + next->resume);
-  for (; chunk.within(prefix) && kept.empty() && dead.size() < step_effort; chunk.next()) {
-    for (const run& each : runs_from(chunk.value())) {
-      if (each.first <= trimmed) {
-        dead.push_back(each.slice(no_seqnum, trimmed));
-      }
-      if (each.last() > trimmed) {
-        kept.push_back(each.slice(after(trimmed), max_seqnum));
-      }
+  if (is_library_tag(stream) && stream == floor_key(book_of(stream))) {
+    add_tags_job(work, book_of(stream));
+  }
+  const auto resume = sweep_chunks(work, stream, seqnum_in(next->resume));
+  resume ? work.put(next->key, row_key(*resume)) : work.erase(next->key);
+  next_stream_job_ = resume ? next->key : next->key + '\0';
+  return true;
+}
+
+std::optional<seqnum> sweeper::sweep_chunks(index_work& work, const std::string& stream,
+                                            seqnum from) {
+  effort_ += job_effort;
+  seqnum trimmed = trim_point(work, stream);
+  seqnum end = max_seqnum;
+  if (is_library_tag(stream)) {
+    const auto tail = tail_of(work, stream);
+    if (!tail) {
+      return std::nullopt;
     }
+    end = tail->last();
+    trimmed = std::max(trimmed, trim_point(work, floor_key(book_of(stream))));
+  }
+  const std::string prefix = row_key(row_kind::chunk, stream);
+  std::vector<run> dead;
+  bool finished = false;
+  for (auto& chunk = work.seek(row_key(prefix, from)); chunk.within(prefix); chunk.next()) {
+    const std::vector<run> kept = split_chunk(chunk.value(), trimmed, dead);
     kept.empty() ? erase_chunk(work, chunk.key())
                  : work.put(std::string{chunk.key()}, std::string{bytes_of(kept)});
+    // Stopping here spares a step beyond the stream, over what has been erased there.
+    finished = end_of_chunk(chunk.key()) >= std::min(trimmed, end);
+    if (finished || dead.size() >= step_effort) {
+      break;
+    }
   }
-  const bool finished = !kept.empty() || !chunk.within(prefix);
-  finished ? work.erase(next->key) : work.put(next->key, row_key(dead.back().last()));
-  next_stream_job_ = finished ? next->key + '\0' : next->key;
-  effort_ += job_effort + dead.size();
-  if (is_whole_book(next->subject)) {
-    remove_from_manifest(work, dead);
-    remove_from_book(work, book_of(next->subject), dead);
-    deaths_ += dead.empty() ? 0 : 1;
+  bury(work, stream, dead);
+  if (!finished && dead.size() >= step_effort) {
+    return dead.back().last();
   }
-  return true;
+  if (end <= trimmed) {
+    work.erase(row_key(row_kind::tail, stream));
+    work.erase(row_key(row_kind::trim, stream));
+  }
+  return std::nullopt;
+}
+
+void sweeper::bury(index_work& work, std::string_view stream, const std::vector<run>& dead) {
+  effort_ += dead.size();
+  const bool is_users = !is_library_book(book_of(stream));
+  for (const run& each : dead) {
+    if (each.owns) {
+      remove_from_manifest(work, each);
+    }
+    if (each.owns && is_users) {
+      freed_.push_back(each);
+    }
+  }
+  deaths_ += std::ranges::any_of(dead, &run::owns) ? 1 : 0;
+  if (is_whole_book(stream)) {
+    remove_from_book(work, book_of(stream), dead);
+  }
 }
 
 bool sweeper::sweep_tags(index_work& work) {
@@ -128,28 +202,47 @@ bool sweeper::sweep_tags(index_work& work) {
     return false;
   }
   effort_ += job_effort;
-  next_tags_job_ = next->key;
-  const seqnum trimmed = seqnum_in(work.get(row_key(row_kind::trim, stream_key(next->subject))));
+  const std::string book = next->key.substr(1);
+  const auto resume = is_library_book(book) ? sweep_library_tags(work, book, next->resume)
+                                            : sweep_user_tags(work, book, next->resume);
+  resume ? work.put(next->key, *resume) : work.erase(next->key);
+  next_tags_job_ = resume ? next->key : next->key + '\0';
+  return true;
+}
+
+std::optional<std::string> sweeper::sweep_user_tags(index_work& work, std::string_view book,
+                                                    const std::string& from) {
+  const seqnum trimmed = trim_point(work, stream_key(book));
   for (const row_kind kind : {row_kind::chunk, row_kind::trim}) {
-    const std::string prefix = row_key(kind, next->subject, '\0');
-    const std::string first_tag = row_key(prefix, std::uint16_t{1});
-    for (auto& row = work.seek(std::max(first_tag, next->resume)); row.within(prefix); row.next()) {
+    const std::string prefix = row_key(kind, book, '\0');
+    for (auto& row = work.seek(std::max(prefix + '\1', from)); row.within(prefix); row.next()) {
       effort_ += row_effort;
       if (effort_ > 2 * step_effort) {
-        work.put(next->key, std::string{row.key()});
-        return true;
+        return std::string{row.key()};
       }
-      const auto last = kind == row_kind::trim
-                            ? row.value()
-                            : row.key().substr(row.key().size() - sizeof(seqnum));
-      if (seqnum_in(last) <= trimmed) {
+      if ((kind == row_kind::trim ? seqnum_in(row.value()) : end_of_chunk(row.key())) <= trimmed) {
         erase_chunk(work, row.key());
       }
     }
   }
-  work.erase(next->key);
-  next_tags_job_ += '\0';
-  return true;
+  return std::nullopt;
+}
+
+// The book has been deleted, and each of its tags may own records.
+std::optional<std::string> sweeper::sweep_library_tags(index_work& work, std::string_view book,
+                                                       std::string from) {
+  const std::string prefix = row_key(row_kind::chunk, book, '\0');
+  from = std::max(prefix + '\1', from);
+  while (effort_ < step_effort) {
+    const auto& chunk = work.seek(from);
+    if (!chunk.within(prefix)) {
+      return std::nullopt;
+    }
+    const std::string stream{stream_of_chunk(chunk.key())};
+    const auto resume = sweep_chunks(work, stream, end_of_chunk(chunk.key()));
+    from = row_key(row_kind::chunk, stream, resume.value_or(max_seqnum));
+  }
+  return from;
 }
 
 // New reminders are for later than any that is due, so the walk never has to go back.
