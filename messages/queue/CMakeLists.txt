@@ -1,2 +1,1 @@
-add_library(quipu_queue_half INTERFACE)
-target_link_libraries(quipu_queue_half INTERFACE quipu_messages)
+quipu_library(quipu_queue_half FOLDERS . USES quipu_messages)

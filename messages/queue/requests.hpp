@@ -46,6 +46,8 @@ struct settings {
   bool operator==(const settings&) const = default;
 };
 
+std::string dead_letter_queue(const settings& chosen, std::string_view queue);
+
 /// Names one lease on one message.
 struct lease_receipt {
   seqnum id{};
@@ -95,7 +97,8 @@ struct message_list {
 struct identity {
   /// Holds across callers and processes, at the cost of one more append.
   std::string idempotency_key;
-  /// Random, or 0. It stands in for a key while the request's session repeats it.
+  /// Random, or 0. It stands in for a key while the request's session repeats it. The C++ client
+  /// chooses one itself.
   std::uint64_t token = 0;
 };
 

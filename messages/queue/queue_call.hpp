@@ -1,0 +1,33 @@
+#pragma once
+
+#include "messages/message.hpp"
+#include "messages/queue/queue.capnp.h"
+#include "messages/queue/requests.hpp"
+
+namespace quipu::queues {
+
+enum class call_kind : std::uint8_t { claim, settle, pin, peek, describe, redrive };
+
+/// Any request to a queue's steward.
+struct queue_call {
+  std::string queue;
+  call_kind kind = call_kind::claim;
+  /// The same in a repeat, or 0.
+  std::uint64_t token = 0;
+  /// How many messages it may take or look at.
+  std::uint32_t max = 0;
+  std::optional<duration> span;
+
+  queues::verb verb = verb::ack;
+  std::vector<lease_receipt> receipts;
+  std::string reason;
+
+  /// A redrive's target, and the last id that it may move; 0 for all that are there now.
+  std::string to;
+  seqnum through{};
+};
+
+message encode(const queue_call& asked);
+queue_call call_from(wire::queue::Call::Reader stored);
+
+}  // namespace quipu::queues
