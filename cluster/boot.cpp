@@ -44,6 +44,14 @@ result<vault_state> open_vault(const cluster_config& cluster, const std::string&
   return file.save(fresh.encode().bytes().view()).map([&] { return fresh; });
 }
 
+archive_options archive_of(const config_file& config, const std::string& name, const machine& on) {
+  const auto folder = config.archive_dirs.find(name);
+  return {.files = on.archive,
+          .after_bytes = config.tuning.archive_after_bytes,
+          .folder = folder == config.archive_dirs.end() ? "" : folder->second,
+          .owner = fmt::format("node {} of cluster {}", name, config.cluster.name)};
+}
+
 }  // namespace
 
 result<std::unique_ptr<role>> boot_node(const config_file& config, const std::string& name,
@@ -53,8 +61,8 @@ result<std::unique_ptr<role>> boot_node(const config_file& config, const std::st
     return fail(error_code::invalid, "cluster.toml has no node " + in_quotes(name));
   }
   return open_vault(config.cluster, name, on).and_then([&](vault_state saved) {
-    const journal_options options{config.tuning.segment_bytes, config.tuning.reserve_bytes,
-                                  on.seed};
+    const journal_options options{config.tuning.segment_bytes, config.tuning.reserve_bytes, on.seed,
+                                  archive_of(config, name, on)};
     return journal::open(on.files, on.tables, options)
         .map([&](auto frames) -> std::unique_ptr<role> {
           return std::make_unique<supervisor>(config, *self, std::move(saved), std::move(frames),

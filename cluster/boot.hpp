@@ -23,6 +23,8 @@ struct machine {
   quipu::metrics& metrics;
   /// Different for each start of each node: the source of its boot id and of every random choice.
   std::uint64_t seed;
+  /// Rooted at the node's `archive_dir`, if it has one.
+  file_system* archive = nullptr;
 };
 
 /// Opens the storage of the node called `name`, and returns its supervisor. The caller hosts that

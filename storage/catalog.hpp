@@ -12,6 +12,8 @@ struct segment_space {
   std::uint64_t used_bytes = 0;
   /// Of the frames that the catalog places there.
   std::uint64_t live_bytes = 0;
+
+  bool mostly_dead() const { return 2 * live_bytes < used_bytes; }
 };
 
 /// The table that says where the frames of closed segments are. Any thread may look frames up;

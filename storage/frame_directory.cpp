@@ -56,13 +56,24 @@ bool frame_directory::is_lost(const location& at) const {
   return found != truncated_.end() && at.end() > found->second;
 }
 
+std::size_t frame_directory::lost_segments() const {
+  return std::ranges::count_if(truncated_, [&](const auto& each) {
+    return catalog_ && catalog_->segments().contains(each.first) &&
+           catalog_->segments().at(each.first).live_bytes > 0;
+  });
+}
+
 result<std::vector<segment>> frame_directory::open(std::size_t newest) {
-  const auto sizes = open_catalog(false).and_then([&] { return list_segments(files_); });
+  const auto sizes = open_catalog(false).and_then([&] { return tiers_.list(); });
   if (!sizes) {
     return fail(sizes.error());
   }
   if (!catalog_->segments().empty()) {
     catalog_through_ = catalog_->segments().rbegin()->first.number;
+  }
+  // Whatever is archived is closed.
+  if (!tiers_.archived().empty()) {
+    catalog_through_ = std::max(catalog_through_, tiers_.archived().rbegin()->first.number);
   }
   std::vector<segment> uncatalogued;
   for (const auto& [name, size] : std::views::reverse(*sizes)) {
@@ -121,10 +132,11 @@ result<> frame_directory::open_catalog(bool afresh) {
 }
 
 result<> frame_directory::reopen_catalog() {
-  if (files_.free_bytes().value_or(0) < room_to_reopen_bytes && catalog_ && !catalog_->corrupt()) {
+  if (tiers_.own().free_bytes().value_or(0) < room_to_reopen_bytes && catalog_ &&
+      !catalog_->corrupt()) {
     return fail(error_code::no_space, "the disk has no room for the journal's catalog");
   }
-  return list_segments(files_).and_then([&](const segment_sizes& sizes) {
+  return tiers_.list().and_then([&](const segment_sizes& sizes) {
     const std::scoped_lock lock{pins_};
     const bool corrupt = catalog_ && catalog_->corrupt();
     auto compared = open_catalog(corrupt).and_then([&] { return compare_catalog(sizes); });
@@ -157,7 +169,7 @@ result<> frame_directory::compare_catalog(const segment_sizes& sizes) {
 
 result<> frame_directory::catalog_unscanned() {
   const segment oldest = unscanned_.front();
-  return scan_segment(files_, oldest)
+  return tiers_.scan(oldest)
       .and_then([&](segment_contents contents) {
         keep_last_of_each_key(contents.frames);
         return catalog_->add(oldest, contents);

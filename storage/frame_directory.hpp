@@ -4,6 +4,7 @@
 
 #include "storage/catalog.hpp"
 #include "storage/recent_frames.hpp"
+#include "storage/tiers.hpp"
 
 namespace quipu {
 
@@ -14,7 +15,7 @@ namespace quipu {
 /// which needs no pin and must hold none.
 class frame_directory {
 public:
-  frame_directory(file_system& files, table_store& tables) : files_{files}, tables_{tables} {}
+  frame_directory(tiers& devices, table_store& tables) : tiers_{devices}, tables_{tables} {}
 
   /// While it is held, no location that was found is forgotten or written over.
   std::shared_lock<std::shared_mutex> pin() { return std::shared_lock{pins_}; }
@@ -33,7 +34,13 @@ public:
   std::uint32_t rebuilds() const { return rebuilds_; }
   /// One step towards a sound catalog of every closed segment. False if there was none to take.
   result<bool> catch_up();
-  /// Only while `catch_up` has nothing to do.
+  /// Whether the catalog can be read, and covers all that it did before.
+  bool is_sound() const { return check_catalog() && !catalog_->corrupt(); }
+  /// Whether `catch_up` has nothing to do. Until then, a segment may be both recent and catalogued.
+  bool has_caught_up() { return is_sound() && !catalog_->stuck() && !recent_.oldest_closed(); }
+  /// How many segments with live frames were missing or too short when the catalog was opened.
+  std::size_t lost_segments() const;
+  /// Only while it is sound.
   catalog& catalogued() { return *catalog_; }
   /// Takes the frames out of the catalog alone. Each key at most once.
   result<> uncatalog(std::span<const frame_key> keys);
@@ -49,7 +56,7 @@ private:
   result<> compare_catalog(const segment_sizes& sizes);
   result<> catalog_unscanned();
 
-  file_system& files_;
+  tiers& tiers_;
   table_store& tables_;
   recent_frames recent_;
   std::uint64_t unused_number_ = 1;

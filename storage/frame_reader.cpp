@@ -20,7 +20,7 @@ result<buffer> frame_reader::read(const frame_key& key) {
 }
 
 result<buffer> frame_reader::read(const located_frame& stored) {
-  auto payload = read_frame(files_, stored);
+  auto payload = read_frame(tiers_.files_of(stored.at.segment), stored);
   const std::scoped_lock lock{mutex_};
   if (payload) {
     damaged_.erase(stored.key);

@@ -9,8 +9,8 @@ namespace quipu {
 /// Reads and lists frames, and remembers which are damaged. Safe to use from several threads.
 class frame_reader {
 public:
-  frame_reader(file_system& files, frame_directory& directory)
-      : files_{files}, directory_{directory} {}
+  frame_reader(const tiers& devices, frame_directory& directory)
+      : tiers_{devices}, directory_{directory} {}
 
   result<buffer> read(const frame_key& key);
   /// The caller sees to it that the location stays valid.
@@ -27,7 +27,7 @@ private:
   void remember_damage(const located_frame& stored);
   bool is_damaged(const located_frame& stored) const;
 
-  file_system& files_;
+  const tiers& tiers_;
   frame_directory& directory_;
   mutable std::mutex mutex_;
   /// A mark counts only while the key is still at that location.

@@ -1,6 +1,6 @@
 #include "storage/journal.hpp"
 
-#include "storage/reclaimer.hpp"
+#include "storage/archiver.hpp"
 #include "storage/scrubber.hpp"
 
 namespace quipu {
@@ -23,12 +23,15 @@ struct journal::parts {
       : files{disk},
         segment_bytes{round_up(std::max(options.segment_bytes, 2 * block_bytes), block_bytes)},
         reserve_bytes{options.reserve_bytes},
-        directory{disk, tables},
-        supply{disk, segment_bytes, options.seed} {}
+        devices{disk, options},
+        directory{devices, tables},
+        supply{disk, segment_bytes, options.seed},
+        archiving{devices, directory, writer, supply, options} {}
 
   result<> open() {
     return files.make_folder(segment_folder)
         .and_then([&] { return files.sync_folder(segment_folder); })
+        .and_then([&] { return archiving.open(); })
         .and_then([&] { return directory.open(segments_kept_in_memory); })
         .and_then([&](const std::vector<segment>& newest) { return writer.resume(newest); })
         .and_then([&](const std::vector<segment>& spares) {
@@ -72,16 +75,18 @@ struct journal::parts {
   file_system& files;
   const std::uint64_t segment_bytes;
   const std::uint64_t reserve_bytes;
+  tiers devices;
   frame_directory directory;
   segment_supply supply;
-  frame_reader reader{files, directory};
+  frame_reader reader{devices, directory};
   appender writer{files, supply, directory.recent(), segment_bytes};
   std::atomic<bool> low = false;
 
   /// Held to change the catalog, and to use what follows.
   std::mutex keeping;
-  reclaimer reclaiming{files, directory, writer, supply};
-  scrubber scrubbing{directory, reader, writer};
+  reclaimer reclaiming{devices, tier::own, directory, writer, supply};
+  scrubber scrubbing{devices, directory, reader, writer};
+  archiver archiving;
 };
 
 journal::journal(std::unique_ptr<parts> opened) : parts_{std::move(opened)} {}
@@ -146,18 +151,40 @@ result<journal_space> journal::space() {
 }
 
 result<std::uint64_t> journal::usage() {
-  return list_segments(parts_->files).map([](const std::map<segment, std::uint64_t>& sizes) {
-    std::uint64_t total = 0;
-    for (const auto& [name, size] : sizes) {
-      total += size;
-    }
-    return total;
-  });
+  return list_segments(parts_->files).map(total_bytes);
+}
+
+std::optional<archive_usage> journal::archived() {
+  if (!parts_->devices.has_archive()) {
+    return std::nullopt;
+  }
+  const std::scoped_lock lock{parts_->keeping};
+  return archive_usage{parts_->devices.archived().size(), total_bytes(parts_->devices.archived())};
+}
+
+std::size_t journal::lost_segments() {
+  const std::scoped_lock lock{parts_->keeping};
+  return parts_->directory.lost_segments();
+}
+
+bool journal::has_room_to_mend(const frame_key& key) {
+  const auto pin = parts_->directory.pin();
+  const auto at = parts_->directory.find(key).value_or(std::nullopt);
+  const bool elsewhere = at && (parts_->devices.tier_of(at->segment) == tier::archive ||
+                                parts_->directory.is_lost(*at));
+  return !elsewhere ||
+         parts_->files.free_bytes().value_or(0) > parts_->reserve_bytes + parts_->segment_bytes;
 }
 
 result<bool> journal::maintain() {
   const std::scoped_lock lock{parts_->keeping};
   return parts_->check_open().and_then([&] { return parts_->maintain(); });
+}
+
+result<bool> journal::archive() {
+  const std::scoped_lock lock{parts_->keeping};
+  const bool possible = parts_->devices.has_archive() && parts_->directory.is_sound();
+  return possible ? parts_->archiving.step() : false;
 }
 
 result<> journal::replace(std::span<const frame> frames) {

@@ -12,12 +12,24 @@
 
 namespace quipu {
 
+/// A slower device for old segments.
+struct archive_options {
+  /// Rooted at the archive's folder, or null if there is none. It must outlive the journal.
+  file_system* files = nullptr;
+  /// Segments move while the journal's own device holds more than this, or is short of space.
+  std::uint64_t after_bytes = 0;
+  /// How messages name the folder, and whose it is.
+  std::string folder;
+  std::string owner;
+};
+
 struct journal_options {
   std::size_t segment_bytes = 32_MiB;
   /// Space counts as low from when this much is free until a segment more is.
   std::size_t reserve_bytes = 256_MiB;
   /// Of the segments' salts. It must differ each time that a journal is opened.
   std::uint64_t seed = 0;
+  archive_options archive;
 };
 
 struct journal_status {
@@ -35,6 +47,11 @@ struct journal_space {
   bool low = false;
 };
 
+struct archive_usage {
+  std::size_t segments = 0;
+  std::uint64_t bytes = 0;
+};
+
 struct scrub_progress {
   /// What the step cost, as bytes read.
   std::size_t bytes = 0;
@@ -46,7 +63,8 @@ struct scrub_progress {
 /// never waits for a sync. It starts no thread and reads no clock: someone must call `maintain`.
 class journal {
 public:
-  /// `files` and `tables` must outlive the journal. Whatever it holds is synced on return.
+  /// `files` and `tables` must outlive the journal. Whatever it holds is synced on return. Fails if
+  /// segments have been archived and that archive is not at hand.
   static result<std::shared_ptr<journal>> open(file_system& files, table_store& tables,
                                                journal_options options);
   ~journal();
@@ -70,11 +88,20 @@ public:
   std::uint64_t take_damage_count();
   journal_status status() const;
   result<journal_space> space();
-  /// The size of all segment files, spares included. It has to list them.
+  /// The size of the segment files on its own device, spares included. It has to list them.
   result<std::uint64_t> usage();
+  /// Nothing if the journal has no archive.
+  std::optional<archive_usage> archived();
+  /// How many segment files were found missing or short, and still have frames to be mended.
+  std::size_t lost_segments();
+  /// False if replacing the frame would free nothing here, and the reserve is near.
+  bool has_room_to_mend(const frame_key& key);
 
   /// One bounded step of cataloguing, preparing spares or reclaiming. False if there was none.
   result<bool> maintain();
+  /// One bounded step of moving segments to the archive, or of reclaiming there. False if there was
+  /// none. A failure affects nothing else.
+  result<bool> archive();
   /// Like `append`, but slower, and the space of the replaced frames can be reclaimed at once.
   result<> replace(std::span<const frame> frames);
   /// A dropped frame may be listed again after a restart, or once the catalog has been rebuilt.

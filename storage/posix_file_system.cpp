@@ -61,7 +61,7 @@ public:
 
   result<std::uint64_t> free_bytes() override {
     struct statvfs space {};
-    if (::fstatvfs(locked_.get(), &space) != 0) {
+    if (::statvfs(root_.c_str(), &space) != 0) {
       return system_failure("measure the free space of", root_);
     }
     return std::uint64_t{space.f_bavail} * space.f_frsize;
@@ -92,6 +92,10 @@ result<std::unique_ptr<file_system>> open_data_folder(const std::string& path) {
                 "the data folder " + path + " is locked by another process; stop that one first");
   }
   return system_failure("lock the data folder", path);
+}
+
+std::unique_ptr<file_system> folder_at(const std::string& path) {
+  return std::make_unique<posix_file_system>(path, descriptor{-1});
 }
 
 }  // namespace quipu

@@ -11,8 +11,9 @@ constexpr int stretches_per_step = 8;
 
 result<bool> reclaimer::free_one() {
   catalog& known = directory_.catalogued();
-  const auto dead = std::ranges::find_if(
-      known.segments(), [](const auto& each) { return each.second.live_bytes == 0; });
+  const auto dead = std::ranges::find_if(known.segments(), [&](const auto& each) {
+    return each.second.live_bytes == 0 && tiers_.tier_of(each.first) == tier_;
+  });
   if (dead == known.segments().end()) {
     return false;
   }
@@ -23,7 +24,8 @@ result<bool> reclaimer::free_one() {
   rewritten_.erase(freed);
   directory_.wait_for_pins();
   // The file goes first: one that the catalog did not know would be scanned back in.
-  return supply_.give_back(freed, dead->second.used_bytes)
+  return (tier_ == tier::own ? supply_.give_back(freed, dead->second.used_bytes)
+                             : tiers_.remove_archived(freed))
       .and_then([&] { return known.forget(freed); })
       .map([] { return true; });
 }
@@ -34,7 +36,7 @@ result<bool> reclaimer::rewrite_some() {
     if (!chosen) {
       return false;
     }
-    auto opened = segment_scanner::open(files_, *chosen);
+    auto opened = segment_scanner::open(tiers_.files_of(*chosen), *chosen);
     if (!opened) {
       return fail(opened.error());
     }
@@ -55,8 +57,8 @@ std::optional<segment> reclaimer::emptiest() {
   std::optional<segment> chosen;
   std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
   for (const auto& [name, space] : directory_.catalogued().segments()) {
-    const bool mostly_dead = 2 * space.live_bytes < space.used_bytes;
-    if (mostly_dead && space.live_bytes < least && !rewritten_.contains(name)) {
+    if (space.mostly_dead() && space.live_bytes < least && !rewritten_.contains(name) &&
+        tiers_.tier_of(name) == tier_) {
       chosen = name;
       least = space.live_bytes;
     }
@@ -91,7 +93,7 @@ result<> reclaimer::move(const std::vector<located_frame>& live) {
   std::vector<frame> copies;
   std::vector<frame_key> keys;
   for (const auto& each : live) {
-    auto payload = read_frame(files_, each);
+    auto payload = read_frame(tiers_.files_of(rewriting_), each);
     if (!payload) {
       return fail(payload.error());
     }

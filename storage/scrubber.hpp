@@ -9,12 +9,14 @@ namespace quipu {
 /// It runs on the thread that reclaims, so no location changes under it.
 class scrubber {
 public:
-  scrubber(frame_directory& directory, frame_reader& reader, const appender& writer)
-      : directory_{directory}, reader_{reader}, writer_{writer} {}
+  scrubber(const tiers& devices, frame_directory& directory, frame_reader& reader,
+           const appender& writer)
+      : tiers_{devices}, directory_{directory}, reader_{reader}, writer_{writer} {}
 
   result<scrub_progress> step(std::size_t bytes);
 
 private:
+  const tiers& tiers_;
   frame_directory& directory_;
   frame_reader& reader_;
   const appender& writer_;

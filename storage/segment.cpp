@@ -105,6 +105,18 @@ result<std::map<segment, std::uint64_t>> list_segments(file_system& files) {
   });
 }
 
+std::uint64_t total_bytes(const std::map<segment, std::uint64_t>& sizes) {
+  std::uint64_t total = 0;
+  for (const auto& [name, size] : sizes) {
+    total += size;
+  }
+  return total;
+}
+
+result<> remove_from_journal(file_system& files, const std::string& path) {
+  return files.remove(path).and_then([&] { return files.sync_folder(segment_folder); });
+}
+
 std::uint64_t location::end() const {
   return offset + frame_bytes(size);
 }

@@ -26,6 +26,9 @@ struct segment {
 
 /// The size of every segment file.
 result<std::map<segment, std::uint64_t>> list_segments(file_system& files);
+std::uint64_t total_bytes(const std::map<segment, std::uint64_t>& sizes);
+/// Deletes a file of the segments' folder for good. It need not exist.
+result<> remove_from_journal(file_system& files, const std::string& path);
 
 struct location {
   quipu::segment segment;

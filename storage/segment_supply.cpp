@@ -47,7 +47,7 @@ result<> segment_supply::give_back(const segment& freed, std::uint64_t used_byte
   if (const std::scoped_lock lock{mutex_}; size == segment_bytes_ && spares_.size() < max_spares) {
     return enlist(freed.path(), used_bytes);
   }
-  return files_.remove(freed.path()).and_then([&] { return files_.sync_folder(segment_folder); });
+  return remove_from_journal(files_, freed.path());
 }
 
 result<bool> segment_supply::zero_some() {

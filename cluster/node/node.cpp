@@ -17,6 +17,7 @@
 #include "cluster/boot.hpp"
 #include "cluster/node/process.hpp"
 #include "messages/spelling.hpp"
+#include "storage/impatient_file_system.hpp"
 #include "storage/leveldb_tables.hpp"
 #include "storage/posix_file_system.hpp"
 
@@ -26,6 +27,8 @@ namespace {
 using boost::asio::ip::tcp;
 
 constexpr std::chrono::seconds handover_limit{10};
+/// Well under the time after which a silent keeper or reader counts as a stalled disk.
+constexpr std::chrono::seconds archive_patience{3};
 
 /// Turns SIGTERM or SIGINT into a handover, and ends the process if that takes too long.
 class stop_signals {
@@ -92,6 +95,14 @@ result<ports> bind_ports(boost::asio::io_context& io, const node_config& node) {
   });
 }
 
+std::unique_ptr<file_system> archive_of(const config_file& config, const std::string& name,
+                                        const std::filesystem::path& home) {
+  const auto folder = config.archive_dirs.find(name);
+  return folder == config.archive_dirs.end()
+             ? nullptr
+             : impatient(folder_at(home / folder->second), archive_patience);
+}
+
 result<int> serve(boost::asio::io_context& io, ports bound, const config_file& config,
                   const node_config& node, const std::filesystem::path& folder) {
   const auto files = open_data_folder(folder);
@@ -99,8 +110,10 @@ result<int> serve(boost::asio::io_context& io, ports bound, const config_file& c
     return fail(files.error());
   }
   const auto tables = leveldb_tables(folder / "tables");
+  const auto archive = archive_of(config, node.name, folder.parent_path());
   metrics counts;
-  auto supervisor = boot_node(config, node.name, {**files, *tables, counts, random_seed()});
+  auto supervisor =
+      boot_node(config, node.name, {**files, *tables, counts, random_seed(), archive.get()});
   if (!supervisor) {
     return fail(supervisor.error());
   }

@@ -47,6 +47,8 @@ struct real_disk {
 struct fake_disk {
   memory_file_system files;
   memory_tables tables;
+  /// Unused until the journal's options name it.
+  memory_file_system archive;
 };
 
 inline constexpr std::size_t test_segment_bytes = 64_KiB;
@@ -61,6 +63,12 @@ struct journal_on : Disk {
     log = must(journal::open(this->files, this->tables, options));
   }
 
+  /// Restarts with an archive that takes whatever is beyond a few segments.
+  void use_archive(file_system& device, const std::string& folder = "slow") {
+    options.archive = {&device, 4 * options.segment_bytes, folder, "node n1"};
+    restart();
+  }
+
   void put(const frame_key& key, std::string_view bytes) { must(try_put(key, bytes)); }
   result<> try_put(const frame_key& key, std::string_view bytes) {
     return log->append(std::vector<frame>{{key, buffer::copy_of(bytes)}});
@@ -70,7 +78,7 @@ struct journal_on : Disk {
   std::vector<listed_frame> listing() { return must(log->list({}, 1'000'000)); }
 
   void settle() {
-    for (int steps = 0; must(log->maintain()); ++steps) {
+    for (int steps = 0; must(log->maintain()) || must(log->archive()); ++steps) {
       REQUIRE(steps < 10'000);
     }
   }

@@ -9,15 +9,30 @@ namespace {
 /// Runs random operations and faults, and keeps for each key what the journal may answer.
 class model_run {
 public:
-  model_run(std::uint64_t seed, bool lying) : random_{seed} {
+  explicit model_run(std::uint64_t seed) : random_{seed} {
     rig_.options.segment_bytes = 32_KiB;
     rig_.restart();
-    rig_.files.lie_about_syncs(lying);
   }
+
+  model_run& with_archive() {
+    rig_.options.archive = {.files = &rig_.archive, .folder = "slow"};
+    rig_.restart();
+    return *this;
+  }
+
+  model_run& with_liar(memory_file_system fake_disk::*device) {
+    (rig_.*device).lie_about_syncs(true);
+    return *this;
+  }
+
+  std::size_t most_archived() const { return most_archived_; }
 
   bool holds() {
     for (int step = 0; step < 250; ++step) {
       act();
+      if (rig_.log->archived()) {
+        act_on_archive();
+      }
       if (!rig_.files.powered() || one_in(60)) {
         restart();
       }
@@ -56,6 +71,20 @@ private:
     }
   }
 
+  void act_on_archive() {
+    for (auto steps = random_() % 8; steps > 0; --steps) {
+      std::ignore = rig_.log->archive();
+    }
+    most_archived_ = std::max(most_archived_, rig_.log->archived()->segments);
+    if (!rig_.archive.powered() && one_in(3)) {
+      rig_.archive.power_cut(random_());
+    } else if (one_in(8)) {
+      rig_.archive.arm_power_cut(1 + random_() % 24);
+    } else if (one_in(20)) {
+      break_device(rig_.archive, random_() % 3);
+    }
+  }
+
   void append() {
     std::vector<frame> frames;
     for (std::size_t count = 1 + random_() % 4; count > 0; --count) {
@@ -82,14 +111,22 @@ private:
     }
   }
 
+  static void break_device(memory_file_system& device, std::uint64_t kind) {
+    if (kind == 0) {
+      device.fail_writes(true);
+    } else if (kind == 1) {
+      device.fail_syncs(true);
+    } else {
+      device.set_capacity(device.used_bytes());
+    }
+  }
+
   void inject_fault() {
-    switch (random_() % 8) {
+    switch (const auto kind = random_() % 8) {
     case 0:
-      return rig_.files.fail_writes(true);
     case 1:
-      return rig_.files.fail_syncs(true);
     case 2:
-      return rig_.files.set_capacity(rig_.files.used_bytes());
+      return break_device(rig_.files, kind);
     case 3:
       return rig_.tables.fail_writes(true);
     case 4:
@@ -101,18 +138,22 @@ private:
   }
 
   void heal() {
-    rig_.files.fail_writes(false);
-    rig_.files.fail_syncs(false);
-    rig_.files.set_capacity(memory_file_system::unlimited);
+    for (auto* device : {&rig_.files, &rig_.archive}) {
+      device->fail_writes(false);
+      device->fail_syncs(false);
+      device->set_capacity(memory_file_system::unlimited);
+    }
     rig_.tables.fail_writes(false);
   }
 
   void restart() {
     rig_.log.reset();
     heal();
-    rig_.files.arm_power_cut(0);
-    if (!rig_.files.powered() || one_in(2)) {
-      rig_.files.power_cut(random_());
+    for (auto* device : {&rig_.files, &rig_.archive}) {
+      device->arm_power_cut(0);
+      if (!device->powered() || one_in(2)) {
+        device->power_cut(random_());
+      }
     }
     rig_.restart();
     catalog_damaged_ = false;
@@ -122,7 +163,8 @@ private:
     const auto read = rig_.log->read(key);
     if (fails_with(read, error_code::damaged)) {
       // A stray file, from a fault while a spare was named, also has the catalog rebuilt.
-      return catalog_damaged_ || read.error().message.find("rebuilt") != std::string::npos;
+      return catalog_damaged_ || !rig_.archive.powered() ||
+             read.error().message.find("rebuilt") != std::string::npos;
     }
     return model_[key].now.contains(read ? std::optional{std::string{read->view()}} : std::nullopt);
   }
@@ -132,27 +174,50 @@ private:
     std::ranges::transform(rig_.listing(), std::back_inserter(keys), &listed_frame::key);
     must(rig_.log->drop(keys));
     rig_.settle();
-    return rig_.log->empty() && rig_.files.paths().size() <= 5;
+    // An archive adds a link to the one device, and a label to the other.
+    const std::size_t bond = rig_.log->archived() ? 1 : 0;
+    return rig_.log->empty() && rig_.files.paths().size() <= 5 + bond &&
+           rig_.archive.paths().size() == bond;
   }
 
   std::mt19937_64 random_;
   journal_on<> rig_;
   std::map<frame_key, possibilities> model_;
   std::uint64_t version_ = 0;
+  std::size_t most_archived_ = 0;
   bool catalog_damaged_ = false;
 };
 
 TEST_CASE("no acknowledged frame is lost to power cuts, failing disks or a damaged catalog") {
   for (std::uint64_t seed = 1; seed <= 200; ++seed) {
     CAPTURE(seed);
-    REQUIRE(model_run{seed, false}.holds());
+    REQUIRE(model_run{seed}.holds());
   }
+}
+
+TEST_CASE("nothing is lost or leaked when either the archive or the journal's device fails") {
+  std::size_t archived = 0;
+  for (std::uint64_t seed = 1; seed <= 200; ++seed) {
+    CAPTURE(seed);
+    model_run run{seed};
+    REQUIRE(run.with_archive().holds());
+    archived += run.most_archived();
+  }
+  CHECK(archived >= 200);
+}
+
+TEST_CASE("the model notices an archive that lies about syncing") {
+  int caught = 0;
+  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+    caught += model_run{seed}.with_archive().with_liar(&fake_disk::archive).holds() ? 0 : 1;
+  }
+  CHECK(caught >= 5);
 }
 
 TEST_CASE("the model notices a disk that lies about syncing") {
   int caught = 0;
   for (std::uint64_t seed = 1; seed <= 10; ++seed) {
-    caught += model_run{seed, true}.holds() ? 0 : 1;
+    caught += model_run{seed}.with_liar(&fake_disk::files).holds() ? 0 : 1;
   }
   CHECK(caught >= 8);
 }
