@@ -31,15 +31,17 @@ void color_keeper::receive(const envelope& mail) {
   repair_.receive(mail);
 }
 
-void color_keeper::step(outbox& out) {
+void color_keeper::step(walk_budget& budget, outbox& out) {
   if (const auto repaired = repair_.step(duties_, holdings_, out)) {
     recheck(repaired->term);
   }
-  if (!walk_) {
-    begin_walk(out);
-  }
-  if (walk_) {
-    continue_walk(out);
+  if (budget.allows(out.now)) {
+    if (!walk_) {
+      begin_walk(budget, out);
+    }
+    if (walk_) {
+      continue_walk(budget, out);
+    }
   }
   holdings_.report(out);
 }
@@ -52,16 +54,17 @@ boost::json::object color_keeper::inspect() const {
           {"walking", walk_.has_value()}};
 }
 
-void color_keeper::begin_walk(outbox& out) {
+void color_keeper::begin_walk(walk_budget& budget, outbox& out) {
   if (const auto due = schedule_.take_due(out)) {
     walk_.emplace(journal_, ids_, duties_.color, due->terms);
+    budget.spend({}, out.now);
     cause_ = due->cause;
     expected_term_ = duties_.indexed_term;
   }
 }
 
-void color_keeper::continue_walk(outbox& out) {
-  if (!walk_->step(duties_, out)) {
+void color_keeper::continue_walk(walk_budget& budget, outbox& out) {
+  if (!walk_->step(duties_, budget, out)) {
     schedule_.retry(walk_->terms(), out.now);
     out.wake_at(out.now);
     walk_.reset();

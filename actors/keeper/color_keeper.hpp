@@ -20,12 +20,12 @@ public:
 
   /// Takes a Manifest, which may be meant for another color.
   void receive(const envelope& mail);
-  void step(outbox& out);
+  void step(walk_budget& budget, outbox& out);
   boost::json::object inspect() const;
 
 private:
-  void begin_walk(outbox& out);
-  void continue_walk(outbox& out);
+  void begin_walk(walk_budget& budget, outbox& out);
+  void continue_walk(walk_budget& budget, outbox& out);
   void finish_walk(outbox& out);
 
   journal& journal_;

@@ -26,10 +26,9 @@ void holdings::update(const term_range& terms, const std::map<lane, bool>& lanes
 
 void holdings::set_damaged(std::span<const frame_key> damaged) {
   std::map<term_id, std::uint32_t> counts;
-  for (const auto& key : damaged) {
-    if (key.lane.color == color_) {
-      ++counts[key.lane.term];
-    }
+  const auto color_of = [](const frame_key& key) { return key.lane.color; };
+  for (const auto& key : std::ranges::equal_range(damaged, color_, {}, color_of)) {
+    ++counts[key.lane.term];
   }
   touched_ |= counts != damaged_;
   damaged_ = std::move(counts);

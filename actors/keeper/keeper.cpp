@@ -3,7 +3,9 @@
 #include <set>
 
 #include "actors/disk/disk_health.hpp"
+#include "actors/keeper/archiving.hpp"
 #include "actors/keeper/color_keeper.hpp"
+#include "actors/keeper/color_purge.hpp"
 #include "actors/keeper/mender.hpp"
 #include "actors/keeper/upkeep.hpp"
 
@@ -20,6 +22,7 @@ struct keeper::jobs {
       : frames{std::move(shared)},
         ids{seed},
         local{*frames, counters, rates.scrub_bytes_per_second, seed},
+        archive{*frames, counters},
         fetcher{*frames, ids, counters, rates.repair_bytes_per_second} {}
 
   void take_duties(wire::Duties::Reader duties) {
@@ -34,6 +37,7 @@ struct keeper::jobs {
       }
     }
     std::erase_if(colors, [&](const auto& each) { return !listed.contains(each.first); });
+    purge.set_colors(std::move(listed), color_id{duties.getLastColor()});
     take_sources(vector_of<node_id>(duties.getSources()));
   }
 
@@ -50,21 +54,23 @@ struct keeper::jobs {
 
   void notice_damage(instant now) {
     const auto changed = mending.refresh(now);
+    if (changed.empty()) {
+      return;
+    }
     for (const auto& key : changed) {
       if (const auto color = colors.find(key.lane.color); color != colors.end()) {
         color->second.recheck(key.lane.term);
       }
     }
     for (auto& [id, color] : colors) {
-      if (!changed.empty()) {
-        color.set_damaged(mending.damaged());
-      }
+      color.set_damaged(mending.damaged());
     }
   }
 
   // A rebuilt catalog lists dropped frames again, and damaged ones no more.
   void notice_reopening() {
     if (const auto latest = frames->status().opening; std::exchange(opening, latest) != latest) {
+      purge.look_again();
       for (auto& [id, color] : colors) {
         color.recheck_all();
       }
@@ -76,16 +82,33 @@ struct keeper::jobs {
     return color != colors.end() && color->second.duties().below_floor(key);
   }
 
+  void step_colors(outbox& out) {
+    auto next = colors.lower_bound(turn);
+    for (std::size_t left = colors.size(); left > 0; --left, ++next) {
+      next = next == colors.end() ? colors.begin() : next;
+      const bool allowed = budget.allows(out.now);
+      next->second.step(budget, out);
+      if (allowed && !budget.allows(out.now)) {
+        turn = color_id{raw(next->first) + 1};
+      }
+    }
+  }
+
   /// Each job does a bounded share of its work, and asks to be woken when it has more.
   void step(outbox& out) {
     fetcher.step(out);
     notice_reopening();
     notice_damage(out.now);
     mending.step([&](const frame_key& key) { return below_floor(key); }, out);
-    for (auto& [id, color] : colors) {
-      color.step(out);
+    // Asked first, so that neither walking nor purging can starve the other.
+    const bool may_purge = budget.allows(out.now);
+    step_colors(out);
+    if (may_purge) {
+      purge.step(budget, out);
     }
     local.step(out);
+    archive.step(out);
+    budget.wake_when_renewed(out);
     out.wake_in(poll_period);
   }
 
@@ -93,9 +116,14 @@ struct keeper::jobs {
   std::uint32_t opening = frames->status().opening;
   request_ids ids;
   upkeep local;
+  archiving archive;
   courier fetcher;
   mender mending{*frames, fetcher};
   std::map<color_id, color_keeper> colors;
+  color_purge purge{*frames};
+  walk_budget budget;
+  /// The color that has the first call on the budget.
+  color_id turn{};
 };
 
 keeper::keeper(std::shared_ptr<journal> frames, const tuning& rates, metrics& counters,
@@ -139,6 +167,9 @@ boost::json::object keeper::inspect() const {
   return {{"colors", std::move(colors)},
           {"damaged_frames", jobs_->mending.damaged().size()},
           {"copied_frames", jobs_->fetcher.copied()},
+          {"purged_frames", jobs_->purge.dropped()},
+          {"lost_segments", jobs_->frames->lost_segments()},
+          {"archive", jobs_->archive.inspect()},
           {"scrub_passes", jobs_->local.scrub_passes()},
           {"failure", failure ? boost::json::value(failure->message) : nullptr}};
 }

@@ -36,8 +36,9 @@ void mender::step(const std::function<bool(const frame_key&)>& below_floor, outb
   for (int count = 0; key != damaged_.end() && count < mends_per_step; ++key, ++count) {
     // A walk drops a cut that is below the floor; and a second read may succeed.
     const bool needless = key->lane.shard == metalog_shard && below_floor(*key);
-    if (const auto again = journal_.read(*key);
-        !needless && !again && again.error().code == error_code::damaged) {
+    if (const auto again = journal_.read(*key); !needless && !again &&
+                                                again.error().code == error_code::damaged &&
+                                                journal_.has_room_to_mend(*key)) {
       wanted.push_back({.batch = {*key}, .thinned_will_do = below_floor(*key)});
     }
   }

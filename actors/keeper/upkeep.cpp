@@ -1,5 +1,7 @@
 #include "actors/keeper/upkeep.hpp"
 
+#include <fmt/format.h>
+
 #include "actors/disk/disk_health.hpp"
 #include "actors/keeper/pacing.hpp"
 
@@ -67,6 +69,12 @@ void upkeep::measure(outbox& out) {
   }
   if (const auto space = journal_.space()) {
     metrics_.disk_free_bytes.Set(static_cast<double>(space->free_bytes));
+  }
+  if (const auto lost = journal_.lost_segments(); std::exchange(lost_segments_, lost) < lost) {
+    out.warn(
+        fmt::format("{} segment files are missing or cut short, so their frames are fetched from "
+                    "other nodes; if they were moved, put them back and restart",
+                    lost));
   }
   measured_ = true;
   measure_at_ = out.now + measure_period;

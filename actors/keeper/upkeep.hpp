@@ -36,6 +36,7 @@ private:
   instant scrub_at_{};
   instant measure_at_{};
   bool measured_ = false;
+  std::size_t lost_segments_ = 0;
   std::uint64_t scrub_passes_ = 0;
 };
 

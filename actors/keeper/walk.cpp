@@ -1,27 +1,13 @@
 #include "actors/keeper/walk.hpp"
 
 #include "actors/disk/stored_frame.hpp"
+#include "actors/keeper/dropping.hpp"
 
 namespace quipu {
 namespace {
 
 constexpr std::uint32_t step_frames = 1024;
 constexpr std::size_t step_read_bytes = 2_MiB;
-
-void forget_aux(const std::vector<frame_key>& dropped, outbox& out) {
-  std::map<lane, std::vector<std::uint32_t>> numbers;
-  for (const auto& key : dropped) {
-    if (key.lane.shard != metalog_shard) {
-      numbers[key.lane].push_back(key.number);
-    }
-  }
-  for (const auto& [where, batches] : numbers) {
-    draft<wire::ForgetAux> forget{batches.size() * sizeof(std::uint32_t)};
-    write(forget->initLane(), where);
-    fill(forget->initNumbers(batches.size()), batches);
-    out.send(out.local(role_kind::tables), forget.done());
-  }
-}
 
 }  // namespace
 
@@ -31,7 +17,7 @@ walk::walk(journal& frames, request_ids& ids, color_id color, const term_range& 
       query_{ids, step_frames},
       remaining_{key_range::of(color, terms.first, terms.last)} {}
 
-result<> walk::step(const color_duties& duties, outbox& out) {
+result<> walk::step(const color_duties& duties, walk_budget& budget, outbox& out) {
   if (!page_) {
     page_ = query_.poll(remaining_, duties, out);
     if (!page_) {
@@ -43,7 +29,12 @@ result<> walk::step(const color_duties& duties, outbox& out) {
   return journal_.list({remaining_.first, page_->range.last}, step_frames)
       .and_then([&](const std::vector<listed_frame>& stored) {
         changes decided;
+        const std::size_t first_row = next_row_;
         const frame_key last = compare(stored, duties, decided);
+        budget.spend({.items = std::max(stored.size(), next_row_ - first_row),
+                      .read_bytes = decided.read_bytes,
+                      .wrote = !decided.dead.empty() || !decided.thinned.empty()},
+                     out.now);
         done_ = last == remaining_.last;
         remaining_.first = after(last);
         if (last == page_->range.last) {
@@ -113,11 +104,9 @@ void walk::note(const live_batch& batch, bool held) {
 }
 
 result<> walk::apply(const changes& decided, outbox& out) {
-  auto dropped = decided.dead.empty() ? result<>{} : journal_.drop(decided.dead);
-  if (!dropped) {
+  if (auto dropped = drop_with_aux(journal_, decided.dead, out); !dropped) {
     return dropped;
   }
-  forget_aux(decided.dead, out);
   // Thinning needs room, which on a full disk only the rest of the walk can make.
   findings_.unfinished |= !decided.thinned.empty() && !journal_.replace(decided.thinned);
   return {};

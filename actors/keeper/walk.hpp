@@ -3,6 +3,7 @@
 #include <map>
 
 #include "actors/keeper/manifest_query.hpp"
+#include "actors/keeper/walk_budget.hpp"
 #include "storage/journal.hpp"
 
 namespace quipu {
@@ -32,7 +33,7 @@ public:
 
   void receive(const envelope& mail) { query_.receive(mail); }
   /// Does a bounded share of the work, if it is not waiting for an index.
-  result<> step(const color_duties& duties, outbox& out);
+  result<> step(const color_duties& duties, walk_budget& budget, outbox& out);
 
   bool done() const { return done_; }
   const term_range& terms() const { return terms_; }

@@ -51,7 +51,16 @@ std::optional<bool> keeper_rig::reported_whole(const lane& asked) const {
 message keeper_rig::duties_message() const {
   draft<wire::Duties> all;
   fill(all->initSources(sources.size()), sources);
-  auto color = all->initColors(1)[0];
+  all->setLastColor(raw(last_color));
+  auto colors = all->initColors(1 + more_colors.size());
+  for (capnp::uint index = 0; index < colors.size(); ++index) {
+    colors[index].setId(index == 0 ? 0 : raw(more_colors[index - 1]));
+    write_duties(colors[index]);
+  }
+  return all.done();
+}
+
+void keeper_rig::write_duties(wire::Duties::Color::Builder color) const {
   if (duties.floor) {
     write(color.initFloor(), *duties.floor);
   }
@@ -62,7 +71,6 @@ message keeper_rig::duties_message() const {
   for (capnp::uint index = 0; index < wanted.size(); ++index) {
     write(wanted[index], duties.wanted[index]);
   }
-  return all.done();
 }
 
 message keeper_rig::manifest_page(wire::ListManifest::Reader request) const {
@@ -93,6 +101,9 @@ void keeper_rig::carry_out_effects() {
   for (const auto& each : out_.effects) {
     if (const auto* wake = std::get_if<effect::wake_at>(&each)) {
       wake_at_ = std::min(wake_at_, wake->time);
+    } else if (const auto* line = std::get_if<effect::log>(&each);
+               line != nullptr && line->severity == effect::log::level::warning) {
+      warnings.push_back(line->line);
     }
   }
   for (const auto& mail : take_mail(out_)) {

@@ -25,10 +25,15 @@ public:
   std::optional<bool> reported_whole(const lane& asked) const;
   wire::Holdings::Reader report() const { return reports.back().as<wire::Holdings>(); }
 
+  boost::json::object inspect() const { return keeper_->inspect(); }
+
   tuning rates;
   metrics counters;
   std::map<node_id, journal_on<>> peers;
   color_duties duties{.indexes = {node_id{1}, node_id{2}}};
+  /// Colors 1 and up that exist too, with the same duties as color 0.
+  std::vector<color_id> more_colors;
+  color_id last_color{};
   std::vector<node_id> sources{node_id{2}, node_id{3}};
   /// The live records of each batch, as a bitmap.
   std::map<frame_key, std::uint8_t> manifest;
@@ -37,11 +42,13 @@ public:
 
   std::vector<message> reports;
   std::set<frame_key> forgotten;
+  std::vector<std::string> warnings;
   std::size_t requests = 0;
   std::size_t wakes = 0;
 
 private:
   message duties_message() const;
+  void write_duties(wire::Duties::Color::Builder color) const;
   message manifest_page(wire::ListManifest::Reader request) const;
   void carry_out_effects();
   void answer(const envelope& mail);

@@ -220,6 +220,97 @@ TEST_CASE_FIXTURE(keeper_rig, "reclaiming resumes after the catalog has failed o
   CHECK(must(log->usage()) <= 3 * test_segment_bytes);
 }
 
+frame_key in_color(std::uint32_t color, frame_key key) {
+  key.lane.color = color_id{color};
+  return key;
+}
+
+TEST_CASE_FIXTURE(keeper_rig, "the frames of removed colors go, and those of unknown ones stay") {
+  for (std::uint32_t color = 0; color <= 6; ++color) {
+    for (std::uint32_t number = 1; number <= (color == 1 ? 1300 : 2); ++number) {
+      put(in_color(color, key_at(number)), "batch");
+    }
+    put(in_color(color, cut_at(1)), "cut");
+  }
+  const auto colors_held = [&] {
+    std::set<std::uint32_t> held;
+    for (const auto& each : listing()) {
+      held.insert(raw(each.key.lane.color));
+    }
+    return held;
+  };
+  more_colors = {color_id{3}, color_id{4}};
+  run_for(5s);
+  CHECK(colors_held().size() == 7);
+  last_color = color_id{5};
+  run_for(5s);
+  CHECK(colors_held() == std::set<std::uint32_t>{0, 3, 4, 6});
+  CHECK(forgotten.size() == 1304);
+  SUBCASE("one is removed later") {
+    more_colors = {color_id{4}};
+    run_for(1s);
+    CHECK(colors_held() == std::set<std::uint32_t>{0, 4, 6});
+  }
+  SUBCASE("a frame comes late") {
+    put(in_color(2, key_at(3)), "late");
+    run_for(1min);
+    CHECK(colors_held() == std::set<std::uint32_t>{0, 3, 4, 6});
+  }
+  SUBCASE("a rebuilt catalog brings them back") {
+    run_for(20min);
+    tables.corrupt("catalog");
+    std::ignore = log->list({}, 1);
+    run_for(5s);
+    CHECK(colors_held() == std::set<std::uint32_t>{0, 3, 4, 6});
+  }
+}
+
+TEST_CASE_FIXTURE(keeper_rig,
+                  "a hundred colors are walked a few at a time, and then cost nothing") {
+  for (std::uint32_t color = 1; color < 100; ++color) {
+    more_colors.push_back(last_color = color_id{color});
+    put(in_color(color, cut_at(1)), "cut");
+  }
+  run_for(10s);
+  duties.floor = indexed;
+  duties.indexed_term = term_id{1};
+  run_for(100ms);
+  CHECK(listing().size() >= 80);
+  run_for(3s);
+  CHECK(log->empty());
+  requests = wakes = 0;
+  run_for(10min);
+  CHECK(requests == 0);
+  CHECK(wakes <= 601);
+}
+
+TEST_CASE_FIXTURE(keeper_rig, "a failing archive costs one warning, and catches up when it works") {
+  use_archive(archive);
+  add_batches(*log, key_at(1), 100);
+  archive.fail_writes(true);
+  run_for(5min);
+  CHECK(warnings.size() == 1);
+  CHECK(inspect().at("archive").at("failure").is_string());
+  archive.fail_writes(false);
+  run_for(20s);
+  CHECK(inspect().at("archive").at("failure").is_null());
+  CHECK(must(log->usage()) <= options.archive.after_bytes);
+}
+
+TEST_CASE_FIXTURE(keeper_rig, "archived frames are mended, but not out of the reserve") {
+  use_archive(archive);
+  add_batches(*log, key_at(1), 100);
+  add_batches(*peers[second].log, key_at(1), 1);
+  settle();
+  archive.flip_bit(archive.paths().front(), 8 * 500);
+  files.set_capacity(files.used_bytes() + options.reserve_bytes - 2 * test_segment_bytes);
+  run_for(20s);
+  CHECK(log->damaged() == std::vector{key_at(1)});
+  files.set_capacity(memory_file_system::unlimited);
+  run_for(20s);
+  CHECK(has_whole(key_at(1)));
+}
+
 TEST_CASE_FIXTURE(keeper_rig, "a keeper with nothing to do writes nothing and says nothing") {
   add_batches(*log, key_at(1), 40);
   duties.floor = indexed;
