@@ -1,5 +1,5 @@
 quipu_library(quipu_actors FOLDERS . USES quipu_messages PkgConfig::prometheus)
-quipu_library(quipu_log FOLDERS engine gateway index sequencer shard USES quipu_actors)
+quipu_library(quipu_log FOLDERS engine gateway index sequencer shard tree USES quipu_actors)
 
 quipu_library(quipu_library_host FOLDERS library USES quipu_actors)
 foreach(library IN LISTS quipu_libraries)

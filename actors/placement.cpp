@@ -9,7 +9,11 @@ placement placement_from(wire::Placement::Reader stored) {
                  .engines = vector_of<node_id>(stored.getEngines()),
                  .followers = vector_of<node_id>(stored.getFollowers())};
   for (const auto each : stored.getShards()) {
-    read.shards.push_back({node_id{each.getEngine()}, vector_of<node_id>(each.getReplicas())});
+    read.shards.push_back(
+        {node_id{each.getEngine()}, vector_of<node_id>(each.getReplicas()), each.getLeaf()});
+  }
+  for (const auto each : stored.getTree()) {
+    read.tree.push_back({each.getName(), node_id{each.getNode()}, each.getParent()});
   }
   for (const auto each : stored.getMembers()) {
     read.members.push_back(
@@ -27,6 +31,12 @@ void write(wire::Placement::Builder to, const placement& from) {
   write_each(to.initShards(from.shards.size()), from.shards, [](auto stored, const auto& each) {
     stored.setEngine(raw(each.engine));
     fill(stored.initReplicas(each.replicas.size()), each.replicas);
+    stored.setLeaf(each.leaf);
+  });
+  write_each(to.initTree(from.tree.size()), from.tree, [](auto stored, const auto& each) {
+    stored.setName(as_text(each.name));
+    stored.setNode(raw(each.node));
+    stored.setParent(each.parent);
   });
   write_each(to.initMembers(from.members.size()), from.members, [](auto stored, const auto& each) {
     stored.setNode(raw(each.node));

@@ -1,7 +1,10 @@
 #include "cluster/briefings.hpp"
 
+#include <ranges>
+
 #include "cluster/census.hpp"
 #include "cluster/diagnosis.hpp"
+#include "cluster/tree_config.hpp"
 #include "messages/failure.hpp"
 #include "messages/order.capnp.h"
 
@@ -71,6 +74,12 @@ void write_route(wire::Routes::Route::Builder to, const situation& state, const 
   to.setReader(raw(reader));
   to.setWriter(raw(writer));
   to.setSteward(raw(steward));
+  to.setClosing(color.closing);
+  const auto lineage = lineage_of(state.agreed.tree, color.config.owner);
+  auto names = to.initLineage(lineage.size());
+  for (capnp::uint index = 0; index < names.size(); ++index) {
+    names.set(index, as_text(lineage[index]));
+  }
   to.setGeneration(std::uint64_t{service_generation(state, reader, color.id) +
                                  service_generation(state, steward, color.id)}
                        << 32U |
@@ -80,10 +89,23 @@ void write_route(wire::Routes::Route::Builder to, const situation& state, const 
   }
 }
 
+message colors_in(const layout& agreed) {
+  draft<wire::Colors> to{agreed.colors.size() * sizeof(color_id)};
+  to->setLast(raw(agreed.last_color));
+  fill(to->initIds(agreed.colors.size()), agreed.colors | std::views::transform(&color_state::id));
+  return to.done();
+}
+
 void write_duties(wire::Duties::Color::Builder to, const situation& state, const color_state& color,
                   const std::vector<lane>& wanted) {
   to.setId(raw(color.id));
-  if (const auto floor = replay_floor(state, color, true)) {
+  if (auto floor = replay_floor(state, color, true)) {
+    // A seal finds the end of a tree's term in the last batches of its shards.
+    if (floor->term == color.term && color.live && color.live->order() == color_order::TREE) {
+      for (std::uint32_t& batch : floor->progress) {
+        batch -= std::min(batch, shard_window + 1);
+      }
+    }
     write(to.initFloor(), *floor);
   }
   std::vector<node_id> indexes = state.agreed.engine_nodes();
@@ -111,6 +133,7 @@ void briefings::send(const situation& state, const std::vector<color_id>& engine
   for (const color_id color : engines) {
     tell({out.self.node, role_kind::engine, color}, view_of(state, *state.agreed.find(color)), out);
   }
+  tell(out.local(role_kind::tables), colors_in(state.agreed), out);
   const message ways = routes(state);
   tell(out.local(role_kind::gateway), ways, out);
   for (const library each : libraries) {
@@ -120,6 +143,17 @@ void briefings::send(const situation& state, const std::vector<color_id>& engine
     next_duties_ = state.now + duties_period;
     tell(out.local(role_kind::keeper), duties(state), out);
   }
+}
+
+void briefings::on_new_layout(const layout& agreed) {
+  std::erase_if(sent_, [&](const auto& each) {
+    const address& actor = each.first;
+    return actor.kind == role_kind::sequencer
+               ? !agreed.is_current(actor.color, actor.term)
+               : actor.kind == role_kind::engine && agreed.find(actor.color) == nullptr;
+  });
+  forget_removed(patient_until_, agreed);
+  forget_removed(repairs_, agreed);
 }
 
 message briefings::duties(const situation& state) {
@@ -150,10 +184,7 @@ void briefings::set_clock(const situation& state, outbox& out) {
   if (has_clock_moved(state)) {
     clock_offset_ = state.nodes.clock_offset(state.agreed);
   }
-  std::erase_if(sent_, [&](const auto& each) {
-    return each.first.kind == role_kind::sequencer &&
-           each.first.term != state.agreed.find(each.first.color)->term;
-  });
+
   for (const color_state& color : state.agreed.colors) {
     if (clock_offset_ && color.live && color.live->sequencers.front() == out.self.node) {
       draft<wire::Clock> clock;

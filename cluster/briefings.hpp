@@ -4,7 +4,7 @@
 
 namespace quipu {
 
-/// Keeps a node's engines, gateway and keeper told of what concerns them, as it changes.
+/// Keeps a node's actors told of what concerns them, as it changes.
 class briefings {
 public:
   explicit briefings(const cluster_config& config) : config_{config} {}
@@ -15,6 +15,7 @@ public:
   bool has_clock_moved(const situation& state) const;
   /// The actor has been replaced, and its successor has been told nothing.
   void forget(const address& actor) { sent_.erase(actor); }
+  void on_new_layout(const layout& agreed);
 
   /// Why this node cannot serve the color in full, if it cannot.
   static std::optional<error> obstacle(const situation& state, const color_state& color);

@@ -95,16 +95,18 @@ std::size_t live_copies(const std::vector<holder>& holders, const placement& liv
 std::size_t cut_copies(const situation& state, const color_state& color,
                        const node_filter& counts) {
   const auto holders = holders_up(state, color.id, counts);
+  const bool has_metalog = color.live && color.live->order() == color_order::METALOG;
   std::size_t fewest =
-      color.live ? live_copies(holders, *color.live, color.live->sequencers) : plenty;
+      has_metalog ? live_copies(holders, *color.live, color.live->sequencers) : plenty;
   const auto floor = replay_floor(state, color, false);
   for (term_id term = std::max(color.first_closed(), floor.value_or(mark{}).term);
        term < color.term; term = after(term)) {
     const closed_term& closed = *color.closed_as(term);
-    const auto has_them = [&](const holder& each) {
-      return contains(closed.sequencers, each.said->disk);
-    };
-    fewest = std::min(fewest, closed.last_cut == 0 ? plenty : count_of(holders, has_them));
+    for (const auto& group :
+         closed.sequencers.empty() ? closed.shards : std::vector(1, closed.sequencers)) {
+      const auto has_them = [&](const holder& each) { return contains(group, each.said->disk); };
+      fewest = std::min(fewest, closed.last_cut == 0 ? plenty : count_of(holders, has_them));
+    }
   }
   return fewest;
 }

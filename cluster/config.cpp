@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include <absl/strings/match.h>
 #include <fmt/format.h>
@@ -9,129 +10,19 @@
 #include <xxhash.h>
 
 #include "actors/host/loopback.hpp"
+#include "cluster/config_section.hpp"
+#include "cluster/tree_config.hpp"
 #include "messages/spelling.hpp"
 
 namespace quipu {
 namespace {
 
+using namespace config_reading;
+
 constexpr std::int64_t format_version = 1;
-/// Of nodes, and of anything in a color.
-constexpr std::uint32_t max_count = 64;
 constexpr std::size_t max_file_bytes = 256_KiB;
 /// The parser recurses once for each part of a dotted key.
 constexpr std::ptrdiff_t max_dots = 4096;
-
-/// The first thing found wrong. Reading goes on with defaults, so no step checks the one before.
-struct verdict {
-  std::string file_name;
-  std::optional<error> fault;
-
-  void refuse(toml::source_index line, std::string_view why) {
-    if (!fault) {
-      fault = error{error_code::invalid, fmt::format("{}:{}: {}", file_name, line, why)};
-    }
-  }
-};
-
-/// One table of the file, which may be absent. `path` is its key and a dot, as in `color.main.`.
-class section {
-public:
-  section(const toml::table* table, std::string path, verdict& outcome)
-      : table_{table}, path_{std::move(path)}, outcome_{outcome} {}
-
-  const toml::node* find(std::string_view key) const {
-    return table_ == nullptr ? nullptr : table_->get(key);
-  }
-
-  template <class... Arguments>
-  void require(bool holds, std::string_view key, fmt::format_string<Arguments...> why,
-               Arguments&&... arguments) const {
-    if (!holds) {
-      const toml::node* place = find(key) == nullptr ? table_ : find(key);
-      outcome_.refuse(place == nullptr ? 1 : std::max(place->source().begin.line, 1U),
-                      fmt::format("{}{}: {}", path_, spelt(key),
-                                  fmt::format(why, std::forward<Arguments>(arguments)...)));
-    }
-  }
-
-  template <class T>
-  void require(const result<T>& checked, std::string_view key) const {
-    require(checked.has_value(), key, "{}", checked ? "" : checked.error().message);
-  }
-
-  /// In the file's order.
-  std::vector<std::string> keys() const {
-    std::multimap<toml::source_position, std::string> placed;
-    if (table_ != nullptr) {
-      for (const auto& [key, value] : *table_) {
-        placed.emplace(key.source().begin, key.str());
-      }
-    }
-    std::vector<std::string> keys;
-    for (auto& [position, key] : placed) {
-      keys.push_back(std::move(key));
-    }
-    return keys;
-  }
-
-  void allow(std::initializer_list<std::string_view> known) const {
-    for (const std::string& key : keys()) {
-      require(std::ranges::count(known, key) > 0, key, "unknown key; remove it, or use one of {}",
-              fmt::join(known, ", "));
-    }
-  }
-
-  section table(std::string_view key) const {
-    const toml::node* found = find(key);
-    require(found == nullptr || found->is_table(), key, "must be a table; write [{}{}]", path_,
-            spelt(key));
-    return {found == nullptr ? nullptr : found->as_table(), path_ + spelt(key) + ".", outcome_};
-  }
-
-  std::optional<std::string> text(std::string_view key, std::string_view example) const {
-    const toml::node* found = find(key);
-    require(found == nullptr || found->is_string(), key, "must be a string, such as \"{}\"",
-            example);
-    return found == nullptr ? std::nullopt : found->value_exact<std::string>();
-  }
-
-  std::string required_text(std::string_view key, std::string_view example) const {
-    require(find(key) != nullptr, key, "is missing; add a line such as {} = \"{}\"", key, example);
-    return text(key, example).value_or("");
-  }
-
-  std::vector<std::string> texts(std::string_view key, std::string_view example) const {
-    std::vector<std::string> listed;
-    const toml::array* found = find(key) == nullptr ? nullptr : find(key)->as_array();
-    const bool is_sound =
-        find(key) == nullptr ||
-        (found != nullptr && (found->empty() || found->is_homogeneous<std::string>()));
-    require(is_sound, key, "must be a list of strings, such as [\"{}\"]", example);
-    for (std::size_t index = 0; is_sound && found != nullptr && index < found->size(); ++index) {
-      listed.push_back(found->at(index).as_string()->get());
-    }
-    return listed;
-  }
-
-  std::uint32_t count(std::string_view key, std::uint32_t otherwise) const {
-    if (find(key) == nullptr) {
-      return otherwise;
-    }
-    const std::int64_t count = find(key)->value_exact<std::int64_t>().value_or(0);
-    require(count >= 1 && count <= max_count, key, "must be a whole number from 1 to {}",
-            max_count);
-    return count;
-  }
-
-private:
-  static std::string spelt(std::string_view key) {
-    return check_name("key", key) ? std::string{key} : in_quotes(key);
-  }
-
-  const toml::table* table_;
-  std::string path_;
-  verdict& outcome_;
-};
 
 void check_version(const section& top) {
   const toml::node* found = top.find("version");
@@ -262,13 +153,24 @@ void check_shape(const section& table, const color_config& color, const census& 
   fits("min_copies", color.min_copies, "engine", nodes.engine);
 }
 
-color_config read_color(const section& colors, const std::string& name, const census& nodes) {
-  colors.require(check_name("color", name), name);
-  const section table = colors.table(name);
-  table.allow({"copies", "min_copies", "sequencers", "engines", "shards", "order"});
-  table.require(table.text("order", "metalog").value_or("metalog") == "metalog", "order",
-                "the only order is \"metalog\"; use that, or remove the line");
+void read_order(const section& table, const cluster_config& cluster, color_config& color) {
+  const std::string order =
+      table.text("order", "tree").value_or(std::string{name_of(default_order)});
+  table.require(order == "tree" || order == "metalog", "order", R"(must be "tree" or "metalog")");
+  color.order = order == "tree" ? color_order::TREE : color_order::METALOG;
+  color.owner = table.text("owner", tree_root).value_or(color.owner);
+  table.require(find_tree_node(cluster.tree, color.owner) != nullptr, "owner",
+                "there is no tree node {}; use one of {}", in_quotes(color.owner),
+                fmt::join(cluster.tree | std::views::transform(&tree_node_config::name), ", "));
+  table.require(color.name != main_color || color.owner == tree_root, "owner",
+                "main is above all other colors, so the root owns it");
+}
+
+color_config read_color(const section& table, const std::string& name,
+                        const cluster_config& cluster, const census& nodes) {
+  table.allow({"copies", "min_copies", "sequencers", "engines", "shards", "order", "owner"});
   color_config color{.name = name};
+  read_order(table, cluster, color);
   color.copies = table.count("copies", std::min(3U, nodes.storage));
   color.min_copies = table.count("min_copies", color.copies / 2 + 1);
   color.sequencers =
@@ -279,11 +181,16 @@ color_config read_color(const section& colors, const std::string& name, const ce
   return color;
 }
 
-std::vector<color_config> read_colors(const section& tables, const census& nodes) {
-  std::vector<color_config> colors{read_color(tables, std::string{main_color}, nodes)};
+std::vector<color_config> read_colors(const section& tables, const cluster_config& cluster,
+                                      const census& nodes) {
+  std::vector<color_config> colors{
+      read_color(tables.table(main_color), std::string{main_color}, cluster, nodes)};
   for (const std::string& name : tables.keys()) {
+    tables.require(check_name("color", name), name);
     if (name != main_color) {
-      colors.push_back(read_color(tables, name, nodes));
+      tables.require(colors.size() < most_colors, name, "a cluster has at most {} colors",
+                     most_colors);
+      colors.push_back(read_color(tables.table(name), name, cluster, nodes));
     }
   }
   return colors;
@@ -335,17 +242,50 @@ std::vector<std::string> read_functions(const section& table) {
 config_file read_file(const toml::table& root, verdict& outcome) {
   const section top{&root, "", outcome};
   check_version(top);
-  top.allow({"version", "name", "node", "color", "limits", "functions"});
+  top.allow({"version", "name", "node", "tree", "color", "limits", "functions"});
   cluster_config cluster{.name = top.text("name", "quipu").value_or("quipu")};
   top.require(check_name("cluster", cluster.name), "name");
   cluster.nodes = read_nodes(top, outcome);
-  cluster.colors = read_colors(top.table("color"), count_roles(top, cluster.nodes));
+  cluster.tree = read_tree(top.table("tree"), cluster.nodes);
+  cluster.colors = read_colors(top.table("color"), cluster, count_roles(top, cluster.nodes));
   auto archives = read_archives(top, cluster.nodes, outcome);
   return {std::move(cluster), read_limits(top.table("limits")), std::move(archives),
           read_functions(top.table("functions"))};
 }
 
 }  // namespace
+
+std::string_view name_of(color_order order) {
+  return order == color_order::TREE ? "tree" : "metalog";
+}
+
+boost::json::object settings_of(const color_config& color) {
+  const auto count = [](std::uint32_t value) { return std::int64_t{value}; };
+  return {{"copies", count(color.copies)},
+          {"min_copies", count(color.min_copies)},
+          {"shards", count(color.shards)},
+          {"sequencers", count(color.sequencers)},
+          {"engines", count(color.engines)},
+          {"order", name_of(color.order)},
+          {"owner", color.owner}};
+}
+
+result<color_config> parse_color(const std::string& name, const boost::json::object& settings,
+                                 const cluster_config& cluster) {
+  toml::table given;
+  for (const auto& [key, value] : settings) {
+    if (value.is_string()) {
+      given.insert(std::string{key}, std::string{value.get_string()});
+    } else if (!value.is_null()) {
+      given.insert(std::string{key}, value.is_int64() ? value.get_int64() : 0);
+    }
+  }
+  verdict outcome;
+  const section table{&given, "", outcome};
+  table.require(check_name("color", name), "name");
+  const color_config color = read_color(table, name, cluster, count_roles(table, cluster.nodes));
+  return outcome.fault ? result<color_config>{fail(*outcome.fault)} : color;
+}
 
 node_id id_of_node(std::string_view name) {
   return node_id{static_cast<std::uint32_t>(XXH3_64bits(name.data(), name.size()))};

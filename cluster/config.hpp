@@ -6,6 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include <boost/json/object.hpp>
+
+#include "actors/placement.hpp"
 #include "actors/tuning.hpp"
 #include "messages/error.hpp"
 #include "messages/ids.hpp"
@@ -36,6 +39,22 @@ struct node_config {
   bool operator==(const node_config&) const = default;
 };
 
+inline constexpr std::string_view tree_root = "root";
+inline constexpr color_order default_order = color_order::METALOG;
+inline constexpr std::size_t most_colors = 256;
+
+std::string_view name_of(color_order order);
+
+struct tree_node_config {
+  std::string name;
+  /// Empty for the root.
+  std::string parent;
+  /// The nodes whose engines ask it for numbers.
+  std::vector<node_id> nodes;
+
+  bool operator==(const tree_node_config&) const = default;
+};
+
 /// With every default filled in.
 struct color_config {
   std::string name;
@@ -46,6 +65,9 @@ struct color_config {
   std::uint32_t sequencers = 3;
   /// How many engines take requests. Other nodes with the engine role follow as standbys.
   std::uint32_t engines = 3;
+  color_order order = default_order;
+  /// The tree node that numbers it in tree order. In either, it places the color among the others.
+  std::string owner{tree_root};
 
   bool operator==(const color_config&) const = default;
 };
@@ -57,6 +79,8 @@ struct cluster_config {
   std::vector<node_config> nodes;
   /// `main` is first.
   std::vector<color_config> colors;
+  /// The root is first, and each other follows its parent.
+  std::vector<tree_node_config> tree;
 
   bool operator==(const cluster_config&) const = default;
 };
@@ -73,5 +97,10 @@ struct config_file {
 
 /// Reads cluster.toml. An error starts with `file_name:line:` and names the key.
 result<config_file> parse_config(std::string_view text, const std::string& file_name);
+
+/// Reads the settings that a [color.NAME] table could have, given as JSON, for a running cluster.
+result<color_config> parse_color(const std::string& name, const boost::json::object& settings,
+                                 const cluster_config& cluster);
+boost::json::object settings_of(const color_config& color);
 
 }  // namespace quipu

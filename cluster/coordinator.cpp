@@ -31,11 +31,10 @@ int rank_of(const situation& state) {
   return rank;
 }
 
-node_id wanted_primary(const color_state& color, const wishes& wished) {
-  if (const auto swap = wished.swaps.find(color.id); swap != wished.swaps.end()) {
-    return swap->second;
-  }
-  return color.live ? color.live->sequencers.front() : node_id{};
+std::optional<placement> plan_as_wished(const situation& state, const color_state& color,
+                                        const wishes& wished) {
+  const auto swap = wished.swaps.find(color.id);
+  return plan_term(state, color, swap != wished.swaps.end() ? swap->second : posting{});
 }
 
 bool has_stopping_member(const situation& state, const placement& live) {
@@ -70,6 +69,10 @@ void coordinator::advance(const situation& state, const wishes& wished, outbox& 
     }
   }
   if (!wished.edited) {
+    // A color goes only once its term has ended, so that no node can serve a latest read from it.
+    std::erase_if(next.colors, [&](const color_state& color) {
+      return wished.removals.contains(color.id) && (!color.live || has_ended(color.id));
+    });
     for (color_state& color : next.colors) {
       begin_term(state, wished, color, next, out);
     }
@@ -92,8 +95,8 @@ bool coordinator::is_pressed(const situation& state, const wishes& wished) const
   const auto is_in_trouble = [&](const color_state& color) {
     return !state.is_running(color) || has_stopping_member(state, *color.live);
   };
-  return wished.edited || !wished.swaps.empty() || !needs_.empty() || !endings_.empty() ||
-         std::ranges::any_of(state.agreed.colors, is_in_trouble);
+  return wished.edited || !wished.swaps.empty() || !wished.removals.empty() || !needs_.empty() ||
+         !endings_.empty() || std::ranges::any_of(state.agreed.colors, is_in_trouble);
 }
 
 /// Starts the color's ending if it is due. True if a planned one is only waiting for promises.
@@ -110,9 +113,12 @@ bool coordinator::wants_to_end(const situation& state, const color_state& color,
     }
     return false;
   }
-  std::optional<std::string> cause = "the sequencer was swapped";
-  if (!wished.swaps.contains(color.id)) {
-    cause = reason_to_replace(state, color, plan_term(state, color, wanted_primary(color, wished)));
+  std::optional<std::string> cause = "the color is being removed";
+  if (const auto swap = wished.swaps.find(color.id); swap != wished.swaps.end()) {
+    const std::string& moved = swap->second.tree_node;
+    cause = (moved.empty() ? "the sequencer" : "the tree node " + moved) + " was swapped";
+  } else if (!wished.removals.contains(color.id)) {
+    cause = reason_to_replace(state, color, plan_as_wished(state, color, wished));
     const duration hold =
         has_stopping_member(state, *color.live) ? duration::zero() : improvement_hold;
     if (!cause || !is_due(color.id, hold, state, out)) {
@@ -127,16 +133,14 @@ bool coordinator::wants_to_end(const situation& state, const color_state& color,
 
 void coordinator::begin_term(const situation& state, const wishes& wished, color_state& color,
                              layout& next, outbox& out) {
-  const auto ending = endings_.find(color.id);
-  const bool has_ended = ending != endings_.end() && ending->second.is_finished();
-  if (color.live && !has_ended) {
+  if (color.live && !has_ended(color.id)) {
     return;
   }
-  auto plan = plan_term(state, color, wanted_primary(color, wished));
+  auto plan = plan_as_wished(state, color, wished);
   reconfiguration event{.cause = color.term == term_id{1} ? "the color was created"
                                                           : "enough nodes are up again"};
-  if (has_ended) {
-    event = ending->second.close(state, color);
+  if (color.live) {
+    event = endings_.at(color.id).close(color);
     forget_old_terms(state, color);
   } else if (!plan ||
              !is_due(color.id,
@@ -160,6 +164,11 @@ void coordinator::begin_term(const situation& state, const wishes& wished, color
   }
 }
 
+bool coordinator::has_ended(color_id color) const {
+  const auto ending = endings_.find(color);
+  return ending != endings_.end() && ending->second.is_finished();
+}
+
 bool coordinator::is_due(color_id need, duration hold, const situation& state, outbox& out) {
   const auto before = needs_before_.find(need);
   const instant since = needs_[need] = before == needs_before_.end() ? state.now : before->second;
@@ -174,17 +183,21 @@ std::optional<message> coordinator::receive(const envelope& mail, outbox& out) {
   if (mail.body.is<wire::Vote>()) {
     return proposer_.on(mail.body.as<wire::Vote>(), mail.from.node, out);
   }
+  const auto tell = [&](color_id color, auto&& news) {
+    if (const auto ending = endings_.find(color); ending != endings_.end()) {
+      news(ending->second);
+    }
+  };
   if (mail.body.is<wire::Sealed>()) {
     const auto answer = mail.body.as<wire::Sealed>();
-    if (const auto ending = endings_.find(color_id{answer.getColor()}); ending != endings_.end()) {
-      ending->second.on(answer, mail.from.node);
-    }
+    tell(color_id{answer.getColor()},
+         [&](term_ending& ending) { ending.on(answer, mail.from.node); });
+  } else if (mail.body.is<wire::Batch>()) {
+    tell(key_of(mail.body).lane.color, [&](term_ending& ending) { ending.on_fetched(mail.body); });
   } else if (mail.body.is<wire::Synced>()) {
     const auto synced = mail.body.as<wire::Synced>();
-    const frame_key cut{lane_from(synced.getLane()), synced.getNumber()};
-    if (const auto ending = endings_.find(cut.lane.color); ending != endings_.end()) {
-      ending->second.on_copied(cut, mail.from.node);
-    }
+    const frame_key copy{lane_from(synced.getLane()), synced.getNumber()};
+    tell(copy.lane.color, [&](term_ending& ending) { ending.on_copied(copy, mail.from.node); });
   }
   return std::nullopt;
 }
@@ -193,7 +206,7 @@ void coordinator::on_new_layout(const layout& agreed) {
   proposer_.reset();
   needs_.clear();
   std::erase_if(endings_, [&](const auto& each) {
-    return agreed.find(each.first)->term != each.second.term();
+    return !agreed.is_current(each.first, each.second.term());
   });
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+
+#include "cluster/planner.hpp"
 #include "cluster/proposer.hpp"
 #include "cluster/term_ending.hpp"
 
@@ -9,8 +12,9 @@ namespace quipu {
 struct wishes {
   /// The layout with their edits, if they change it.
   std::optional<layout> edited;
-  /// For each color to swap, the node that should have its primary.
-  std::map<color_id, node_id> swaps;
+  std::map<color_id, posting> swaps;
+  /// Colors whose terms should end, with none to follow.
+  std::set<color_id> removals;
 };
 
 /// Moves the layout towards what the situation calls for: ends the terms that are sealed or could
@@ -31,6 +35,7 @@ public:
 private:
   /// True once the need has lasted for `hold`, and the nodes that rank higher have had their turn.
   bool is_due(color_id need, duration hold, const situation& state, outbox& out);
+  bool has_ended(color_id color) const;
   bool is_pressed(const situation& state, const wishes& wished) const;
   bool wants_to_end(const situation& state, const color_state& color, const wishes& wished,
                     outbox& out);

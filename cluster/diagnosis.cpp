@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cluster/census.hpp"
+#include "cluster/end_proof.hpp"
 #include "cluster/membership.hpp"
 #include "cluster/planner.hpp"
 #include "cluster/term_ending.hpp"
@@ -34,11 +35,11 @@ std::optional<std::string> missing_voters(const situation& state) {
 std::optional<std::string> missing_answers(const situation& state, const color_state& color) {
   std::vector<seal_answer> answers;
   std::vector<node_id> missing;
-  for (const node_id node : color.live->sequencers) {
-    if (const report* said = state.nodes.up(node)) {
-      answers.push_back({node, said->disk, said->boot == color.live->find(node)->boot});
-    } else {
-      missing.push_back(node);
+  for (const auto& each : color.live->members) {
+    if (const report* said = state.nodes.up(each.node)) {
+      answers.push_back({each.node, said->disk, said->boot == each.boot});
+    } else if (is_witness(*color.live, each.node)) {
+      missing.push_back(each.node);
     }
   }
   if (missing.empty() || proof_of_end(state.agreed, *color.live, answers) != end_proof::none) {
@@ -144,9 +145,10 @@ std::vector<std::string> pending_work(const situation& state) {
     const std::size_t copies = fewest_copies(state, color, any_node);
     if (const auto obstacle = waiting_for(state, color)) {
       work.push_back(fmt::format("{} is waiting for {}", name, *obstacle));
+    } else if (color.closing) {
+      work.push_back(fmt::format("removing {}", name));
     } else if (!is_at_full_strength(*color.live, color.config) ||
-               reason_to_replace(state, color,
-                                 plan_term(state, color, color.live->sequencers.front()))) {
+               reason_to_replace(state, color, plan_term(state, color))) {
       work.push_back(fmt::format("placing {} as it is configured", name));
     } else if (copies < full_copies(state.agreed, color)) {
       work.push_back(fmt::format("copying {}: some of it has {} of {} copies", name, copies,

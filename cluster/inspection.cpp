@@ -25,6 +25,10 @@ void list_color(const layout& agreed, const color_state& color, std::vector<list
     actors.push_back(
         {fmt::format("{}/sequencer/{}", name, index), placed.sequencer_at(color.id, index)});
   }
+  for (std::uint32_t place = 1; place < placed.tree.size(); ++place) {
+    actors.push_back({fmt::format("{}/tree/{}", name, placed.tree[place].name),
+                      placed.tree_node_at(color.id, place)});
+  }
   for (std::uint32_t shard = 0; shard < placed.shards.size(); ++shard) {
     for (const node_id node : placed.shards[shard].replicas) {
       actors.push_back({fmt::format("{}/shard/{}/{}", name, shard, agreed.name_of(node)),

@@ -63,13 +63,16 @@ void write_closed(wire::Layout::ClosedTerm::Builder to, const closed_term& from)
 }
 
 color_state color_from(wire::Layout::Color::Reader stored) {
-  return {.id = color_id{stored.getId()},
-          .config = {stored.getName(), stored.getCopies(), stored.getMinCopies(),
-                     stored.getShards(), stored.getSequencers(), stored.getEngines()},
-          .term = term_id{stored.getTerm()},
-          .live = stored.hasLive() ? std::optional{placement_from(stored.getLive())} : std::nullopt,
-          .closed = read_each(stored.getClosed(), closed_from),
-          .time = log_time_at(stored.getTime())};
+  return {
+      .id = color_id{stored.getId()},
+      .config = {stored.getName(), stored.getCopies(), stored.getMinCopies(), stored.getShards(),
+                 stored.getSequencers(), stored.getEngines(), stored.getOrder(), stored.getOwner()},
+      .term = term_id{stored.getTerm()},
+      .live = stored.hasLive() ? std::optional{placement_from(stored.getLive())} : std::nullopt,
+      .closed = read_each(stored.getClosed(), closed_from),
+      .time = log_time_at(stored.getTime()),
+      .declared = stored.getDeclared(),
+      .closing = stored.getClosing()};
 }
 
 void write_color(wire::Layout::Color::Builder to, const color_state& from) {
@@ -80,12 +83,26 @@ void write_color(wire::Layout::Color::Builder to, const color_state& from) {
   to.setShards(from.config.shards);
   to.setSequencers(from.config.sequencers);
   to.setEngines(from.config.engines);
+  to.setOrder(from.config.order);
+  to.setOwner(as_text(from.config.owner));
+  to.setDeclared(from.declared);
+  to.setClosing(from.closing);
   to.setTerm(raw(from.term));
   if (from.live) {
     write(to.initLive(), *from.live);
   }
   write_each(to.initClosed(from.closed.size()), from.closed, write_closed);
   to.setTime(raw(from.time));
+}
+
+tree_node_config tree_node_from(wire::Layout::TreeNode::Reader stored) {
+  return {stored.getName(), stored.getParent(), vector_of<node_id>(stored.getNodes())};
+}
+
+void write_tree_node(wire::Layout::TreeNode::Builder to, const tree_node_config& from) {
+  to.setName(as_text(from.name));
+  to.setParent(as_text(from.parent));
+  fill(to.initNodes(from.nodes.size()), from.nodes);
 }
 
 reconfiguration event_from(wire::Layout::Reconfiguration::Reader stored) {
@@ -126,8 +143,10 @@ const member* layout::find(node_id node) const {
   return find_in(members, node, &member::id);
 }
 
+// Colors are in the order of their ids.
 const color_state* layout::find(color_id color) const {
-  return find_in(colors, color, &color_state::id);
+  const auto found = std::ranges::lower_bound(colors, color, {}, &color_state::id);
+  return found != colors.end() && found->id == color ? &*found : nullptr;
 }
 
 const color_state* layout::color_named(std::string_view name) const {
@@ -158,6 +177,11 @@ std::vector<node_id> layout::engine_nodes() const {
   return nodes;
 }
 
+color_state& layout::add_color(color_config config) {
+  last_color = after(last_color);
+  return colors.emplace_back(color_state{last_color, std::move(config)});
+}
+
 layout layout_from(wire::Layout::Reader stored) {
   const auto voter_from = [](auto each) {
     return voter{node_id{each.getNode()}, disk_id{each.getDisk()}};
@@ -168,11 +192,13 @@ layout layout_from(wire::Layout::Reader stored) {
           .voters = read_each(stored.getVoters(), voter_from),
           .voters_since = stored.getVotersSince(),
           .colors = read_each(stored.getColors(), color_from),
-          .history = read_each(stored.getHistory(), event_from)};
+          .history = read_each(stored.getHistory(), event_from),
+          .tree = read_each(stored.getTree(), tree_node_from),
+          .last_color = color_id{stored.getLastColor()}};
 }
 
 message message_of(const layout& agreed) {
-  draft<wire::Layout> to{8_KiB};
+  draft<wire::Layout> to{8_KiB + agreed.colors.size() * 1_KiB};
   to->setVersion(agreed.version);
   to->setCluster(raw(agreed.cluster));
   write_each(to->initMembers(agreed.members.size()), agreed.members, write_member);
@@ -184,6 +210,8 @@ message message_of(const layout& agreed) {
   to->setVotersSince(agreed.voters_since);
   write_each(to->initColors(agreed.colors.size()), agreed.colors, write_color);
   write_each(to->initHistory(agreed.history.size()), agreed.history, write_event);
+  write_each(to->initTree(agreed.tree.size()), agreed.tree, write_tree_node);
+  to->setLastColor(raw(agreed.last_color));
   return to.done();
 }
 

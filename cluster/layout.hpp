@@ -48,6 +48,8 @@ struct color_state {
   std::optional<placement> live;
   std::vector<closed_term> closed;
   log_time time;
+  bool declared = true;
+  bool closing = false;
 
   term_id first_closed() const {
     return term_id{raw(term) - static_cast<std::uint32_t>(closed.size())};
@@ -81,6 +83,8 @@ struct layout {
   std::uint64_t voters_since = 0;
   std::vector<color_state> colors;
   std::vector<reconfiguration> history;
+  std::vector<tree_node_config> tree;
+  color_id last_color{};
 
   std::size_t majority() const { return voters.size() / 2 + 1; }
   /// A vote is a disk's, because a wiped node has forgotten its promises. But of two voters, both
@@ -92,15 +96,26 @@ struct layout {
   const member* find(node_id node) const;
   const color_state* find(color_id color) const;
   const color_state* color_named(std::string_view name) const;
+  /// The color exists, and this is its first term that has not ended.
+  bool is_current(color_id color, term_id term) const {
+    return find(color) != nullptr && find(color)->term == term;
+  }
   std::string name_of(node_id node) const;
   /// As in "n1, n2".
   std::string names_of(const std::vector<node_id>& nodes) const;
   std::vector<node_id> engine_nodes() const;
+  color_state& add_color(color_config config);
 
   bool operator==(const layout&) const = default;
 };
 
 layout layout_from(wire::Layout::Reader stored);
 message message_of(const layout& agreed);
+
+/// Erases from a map by color what it has of those that the layout does not.
+template <class ByColor>
+void forget_removed(ByColor& kept, const layout& agreed) {
+  std::erase_if(kept, [&](const auto& each) { return agreed.find(each.first) == nullptr; });
+}
 
 }  // namespace quipu

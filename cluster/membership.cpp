@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "cluster/census.hpp"
+#include "cluster/tree_config.hpp"
 
 namespace quipu {
 namespace {
@@ -16,9 +17,11 @@ std::string describe(const node_config& node) {
 }
 
 std::string describe(const color_config& color) {
-  return fmt::format("{} with {} copies (at least {}), {} shards, {} sequencers and {} engines",
-                     color.name, color.copies, color.min_copies, color.shards, color.sequencers,
-                     color.engines);
+  return fmt::format(
+      "{} with {} copies (at least {}), {} shards, {} sequencers and {} engines, in {} order under "
+      "{}",
+      color.name, color.copies, color.min_copies, color.shards, color.sequencers, color.engines,
+      name_of(color.order), color.owner);
 }
 
 void set_roles(member& node, const node_roles& roles) {
@@ -58,13 +61,57 @@ void apply_colors(const cluster_config& config, layout& next, std::vector<std::s
                                          [](const color_state& each) { return each.config.name; });
     if (known == next.colors.end()) {
       plan.push_back("add color " + describe(wanted));
-      next.colors.push_back(
-          {next.colors.empty() ? color_id{1} : after(next.colors.back().id), wanted});
-    } else if (known->config != wanted) {
+      next.add_color(wanted);
+    } else if (known->config != wanted || !known->declared) {
       plan.push_back("run color " + describe(wanted));
       known->config = wanted;
+      known->declared = true;
     }
   }
+}
+
+void apply_tree(const cluster_config& config, layout& next, std::vector<std::string>& plan) {
+  if (std::exchange(next.tree, config.tree) == config.tree) {
+    return;
+  }
+  std::vector<std::string> parts;
+  for (const tree_node_config& each : config.tree) {
+    parts.push_back(each.name + (each.parent.empty() ? "" : " under " + each.parent) +
+                    (each.nodes.empty() ? "" : " for " + next.names_of(each.nodes)));
+  }
+  plan.push_back(fmt::format("use the tree: {}", fmt::join(parts, "; ")));
+}
+
+std::vector<std::string> apply_all(const cluster_config& config, layout& next) {
+  std::vector<std::string> plan;
+  apply_nodes(config, next, plan);
+  apply_tree(config, next, plan);
+  apply_colors(config, next, plan);
+  return plan;
+}
+
+/// A color that the file leaves out stays as it is, if a command added it and it can still run.
+result<> check_unlisted(const color_state& color, const cluster_config& config) {
+  const std::string& name = color.config.name;
+  if (std::ranges::find(config.colors, name, &color_config::name) != config.colors.end() ||
+      color.closing) {
+    return {};
+  }
+  if (color.declared) {
+    return fail(error_code::refused,
+                fmt::format("removing the color {0} would lose its books: keep [color.{0}], or run "
+                            "`quipu color remove {0}` first",
+                            name));
+  }
+  return parse_color(name, settings_of(color.config), config)
+      .map([](const color_config&) {})
+      .map_error([&](const error& why) {
+        return error{
+            error_code::refused,
+            fmt::format(
+                "the color {0} could not run as it was added; declare it in [color.{0}] ({1})",
+                name, why.message)};
+      });
 }
 
 /// The configuration must be able to run on those of its nodes that are up now.
@@ -150,10 +197,7 @@ void note_presence(const situation& state, member& node) {
 
 std::uint64_t digest_of(const cluster_config& config) {
   layout described;
-  std::vector<std::string> plan;
-  apply_nodes(config, described, plan);
-  apply_colors(config, described, plan);
-  const std::string text = fmt::format("{}", fmt::join(plan, "\n"));
+  const std::string text = fmt::format("{}", fmt::join(apply_all(config, described), "\n"));
   return XXH3_64bits(text.data(), text.size()) | 1U;
 }
 
@@ -168,9 +212,7 @@ std::optional<layout> found_cluster(const cluster_config& config, const roster& 
     return std::nullopt;
   }
   layout first{.version = 1, .cluster = id, .voters_since = 1};
-  std::vector<std::string> plan;
-  apply_nodes(config, first, plan);
-  apply_colors(config, first, plan);
+  apply_all(config, first);
   for (member& node : first.members) {
     node.disk = nodes.up(node.id)->disk;
   }
@@ -181,17 +223,15 @@ std::optional<layout> found_cluster(const cluster_config& config, const roster& 
 result<std::vector<std::string>> apply_config(const situation& state, const cluster_config& config,
                                               layout& next) {
   for (const color_state& color : next.colors) {
-    if (std::ranges::find(config.colors, color.config.name, &color_config::name) ==
-        config.colors.end()) {
-      return fail(error_code::refused,
-                  fmt::format("removing the color {0} would lose its books: keep [color.{0}]",
-                              color.config.name));
+    if (auto kept = check_unlisted(color, config); !kept) {
+      return fail(std::move(kept.error()));
     }
   }
   layout changed = next;
-  std::vector<std::string> plan;
-  apply_nodes(config, changed, plan);
-  apply_colors(config, changed, plan);
+  std::vector<std::string> plan = apply_all(config, changed);
+  if (changed.colors.size() > most_colors) {
+    return fail(error_code::refused, fmt::format("a cluster has at most {} colors", most_colors));
+  }
   if (plan.empty()) {
     return plan;
   }

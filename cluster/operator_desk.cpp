@@ -5,6 +5,7 @@
 #include <boost/json/value_from.hpp>
 #include <fmt/format.h>
 
+#include "cluster/color_commands.hpp"
 #include "cluster/diagnosis.hpp"
 #include "cluster/membership.hpp"
 #include "cluster/planner.hpp"
@@ -23,32 +24,13 @@ constexpr duration command_patience = 5s;
 constexpr duration arrival_patience = 2s;
 constexpr std::size_t most_commands = 1024;
 
-using answer = result<json::value>;
-
-auto at_once(answer known) {
-  return [known = std::move(known)](const situation&, wishes&) { return std::optional{known}; };
-}
-
-std::string text_in(const json::object& argument, std::string_view key) {
-  const json::value* found = argument.if_contains(key);
-  return found != nullptr && found->is_string() ? std::string{found->get_string()} : "";
-}
-
-bool flag_in(const json::object& argument, std::string_view key) {
-  const json::value* found = argument.if_contains(key);
-  return found != nullptr && *found == true;
-}
-
-void send_answer(const address& client, std::uint64_t id, const answer& outcome, outbox& out) {
+void send_answer(const address& client, std::uint64_t id, const result<json::value>& outcome,
+                 outbox& out) {
   const std::string text = outcome ? json::serialize(*outcome) : "";
   draft<wire::Answer> reply{text.size()};
   reply->setId(id);
   outcome ? reply->setJson(as_text(text)) : write(reply->initFailure(), outcome.error());
   out.send(client, reply.done());
-}
-
-auto no_such_node(const std::string& name) {
-  return fail(error_code::absent, "there is no node " + in_quotes(name) + ": see `quipu status`");
 }
 
 auto no_such_actor(const std::string& path) {
@@ -67,26 +49,14 @@ bool wish_for(const situation& state, wishes& wished, node_id node, auto&& chang
   return false;
 }
 
-/// The sequencer node after the primary's, going round the members, that could lead.
-node_id next_primary(const situation& state, const color_state& color) {
-  std::vector<member> members = state.agreed.members;
-  const auto leader = std::ranges::find(members, color.live->sequencers.front(), &member::id);
-  std::ranges::rotate(members, std::next(leader));
-  const auto can_lead = [&](const member& node) {
-    const auto plan = plan_term(state, color, node.id);
-    return plan && plan->sequencers.front() == node.id;
-  };
-  const auto found = std::ranges::find_if(members, can_lead);
-  return found != members.end() ? found->id : members.back().id;
-}
-
 }  // namespace
 
 void operator_desk::take(const envelope& command, const situation& state, outbox& out) {
   const auto request = command.body.as<wire::Command>();
   json::error_code malformed;
   const json::value argument = json::parse(view_of(request.getArgument()), malformed);
-  step first = at_once(fail(error_code::invalid, "a command's argument must be a JSON object"));
+  command_step first =
+      at_once(fail(error_code::invalid, "a command's argument must be a JSON object"));
   if (commands_.size() >= most_commands) {
     first = at_once(fail(error_code::overloaded, "too many commands are under way"));
   } else if (argument.is_object()) {
@@ -97,7 +67,7 @@ void operator_desk::take(const envelope& command, const situation& state, outbox
 }
 
 auto operator_desk::begin(std::string_view name, const json::object& argument,
-                          const situation& state, outbox& out) -> step {
+                          const situation& state, outbox& out) -> command_step {
   if (name == "status") {
     return at_once(describe_cluster(state, config_, self_.name, timings_));
   }
@@ -124,15 +94,23 @@ auto operator_desk::begin(std::string_view name, const json::object& argument,
     return lose_disk(text_in(argument, "node"));
   }
   if (name == "swap") {
-    return swap(text_in(argument, "color"), text_in(argument, "to"), state);
+    return swap_command(argument, state, timings_);
+  }
+  if (name == "add_color") {
+    return add_color_command(argument, state);
+  }
+  if (name == "remove_color") {
+    return remove_color_command(argument, state);
   }
   return at_once(fail(error_code::invalid, "there is no command " + in_quotes(name)));
 }
 
 wishes operator_desk::advance(const situation& state, outbox& out) {
   wishes wished;
+  std::erase_if(closed_, [&](color_id color) { return state.agreed.find(color) == nullptr; });
+  wished.removals = closed_;
   commands_.remove_if([&](const open_command& command) {
-    progress made = command.next(state, wished);
+    command_progress made = command.next(state, wished);
     if (!made && state.now >= command.deadline) {
       made = fail(error_code::outcome_unknown,
                   "the change was not agreed in time, and may yet be: see `quipu status`");
@@ -152,8 +130,8 @@ void operator_desk::on(wire::Inspected::Reader account, const address& actor) {
   }
 }
 
-auto operator_desk::ready() -> step {
-  return [](const situation& state, wishes&) -> progress {
+auto operator_desk::ready() -> command_step {
+  return [](const situation& state, wishes&) -> command_progress {
     if (state.nodes.own().stopping) {
       return fail(error_code::unavailable, "the node is stopping");
     }
@@ -166,7 +144,8 @@ auto operator_desk::ready() -> step {
   };
 }
 
-auto operator_desk::actors(const std::string& path, const situation& state, outbox& out) -> step {
+auto operator_desk::actors(const std::string& path, const situation& state, outbox& out)
+    -> command_step {
   std::vector<listed_actor> wanted = list_actors(state.agreed, self_);
   std::erase_if(wanted,
                 [&](const listed_actor& actor) { return !path.empty() && actor.path != path; });
@@ -176,7 +155,7 @@ auto operator_desk::actors(const std::string& path, const situation& state, outb
   const auto asked =
       std::make_shared<inspection>(std::move(wanted), ++last_inspection_, state, out);
   inspections_.push_back(asked);
-  return [asked, only_one = !path.empty()](const situation& later, wishes&) -> progress {
+  return [asked, only_one = !path.empty()](const situation& later, wishes&) -> command_progress {
     auto accounts = asked->result(later);
     if (!accounts) {
       return std::nullopt;
@@ -187,7 +166,7 @@ auto operator_desk::actors(const std::string& path, const situation& state, outb
 }
 
 auto operator_desk::crash(const std::string& path, const situation& state, outbox& out) const
-    -> step {
+    -> command_step {
   const std::vector<listed_actor> all = list_actors(state.agreed, self_);
   const auto actor = std::ranges::find(all, path, &listed_actor::path);
   if (actor == all.end()) {
@@ -204,7 +183,7 @@ auto operator_desk::crash(const std::string& path, const situation& state, outbo
   return at_once(json::object{{"path", path}});
 }
 
-auto operator_desk::apply(const json::object& argument, instant now) -> step {
+auto operator_desk::apply(const json::object& argument, instant now) -> command_step {
   const std::string file = text_in(argument, "file");
   const auto parsed = parse_config(text_in(argument, "toml"), file.empty() ? "cluster.toml" : file);
   if (!parsed) {
@@ -218,11 +197,11 @@ auto operator_desk::apply(const json::object& argument, instant now) -> step {
   proposed_nodes_ = parsed->cluster.nodes;
   return [config = parsed->cluster, dry_run = flag_in(argument, "dry_run"),
           patience = now + arrival_patience, plan = std::vector<std::string>{}](
-             const situation& state, wishes& wished) mutable -> progress {
+             const situation& state, wishes& wished) mutable -> command_progress {
     layout next = state.agreed;
     const auto remaining = apply_config(state, config, next);
     if (!remaining) {
-      return state.now < patience ? progress{} : fail(remaining.error());
+      return state.now < patience ? command_progress{} : fail(remaining.error());
     }
     plan = plan.empty() ? *remaining : plan;
     if (dry_run || remaining->empty()) {
@@ -233,8 +212,8 @@ auto operator_desk::apply(const json::object& argument, instant now) -> step {
   };
 }
 
-auto operator_desk::drain(const std::string& node, bool cancel) -> step {
-  return [node, cancel](const situation& state, wishes& wished) -> progress {
+auto operator_desk::drain(const std::string& node, bool cancel) -> command_step {
+  return [node, cancel](const situation& state, wishes& wished) -> command_progress {
     const member* drained = state.agreed.find(id_of_node(node));
     if (drained == nullptr) {
       return no_such_node(node);
@@ -251,8 +230,8 @@ auto operator_desk::drain(const std::string& node, bool cancel) -> step {
   };
 }
 
-auto operator_desk::lose_disk(const std::string& node) -> step {
-  return [node](const situation& state, wishes& wished) -> progress {
+auto operator_desk::lose_disk(const std::string& node) -> command_step {
+  return [node](const situation& state, wishes& wished) -> command_progress {
     const node_id id = id_of_node(node);
     if (state.agreed.find(id) == nullptr) {
       return no_such_node(node);
@@ -261,43 +240,7 @@ auto operator_desk::lose_disk(const std::string& node) -> step {
       return fail(error_code::refused, node + " is up, so its disk is not lost");
     }
     const bool done = wish_for(state, wished, id, [](member& each) { each.lost = true; });
-    return done ? progress{json::object{{"node", node}}} : std::nullopt;
-  };
-}
-
-auto operator_desk::swap(const std::string& color, const std::string& to,
-                         const situation& state) const -> step {
-  const color_state* before = state.agreed.color_named(color);
-  if (before == nullptr) {
-    return at_once(fail(error_code::absent, "there is no color " + in_quotes(color)));
-  }
-  if (!to.empty() && state.agreed.find(id_of_node(to)) == nullptr) {
-    return at_once(no_such_node(to));
-  }
-  return [this, id = before->id, first = before->term,
-          wanted = to.empty() ? node_id{} : id_of_node(to)](const situation& later,
-                                                            wishes& wished) mutable -> progress {
-    const color_state& current = *later.agreed.find(id);
-    if (!later.is_running(current) && (wanted == node_id{} || !current.live)) {
-      return std::nullopt;
-    }
-    wanted = wanted != node_id{} ? wanted : next_primary(later, current);
-    const auto& history = later.agreed.history;
-    const auto event = std::find_if(history.rbegin(), history.rend(), [&](const auto& each) {
-      return each.color == current.config.name;
-    });
-    if (current.term > first && current.live->sequencers.front() == wanted &&
-        event != history.rend()) {
-      return timings_.describe(*event);
-    }
-    if (const auto plan = plan_term(later, current, wanted);
-        !plan || plan->sequencers.front() != wanted) {
-      return fail(error_code::refused,
-                  later.agreed.name_of(wanted) +
-                      " cannot lead: it must be up, steady and have the sequencer role");
-    }
-    wished.swaps[id] = wanted;
-    return std::nullopt;
+    return done ? command_progress{json::object{{"node", node}}} : std::nullopt;
   };
 }
 

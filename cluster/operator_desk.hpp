@@ -4,6 +4,7 @@
 #include <list>
 
 #include "cluster/briefings.hpp"
+#include "cluster/command_step.hpp"
 #include "cluster/coordinator.hpp"
 #include "cluster/inspection.hpp"
 #include "cluster/status_report.hpp"
@@ -19,6 +20,8 @@ public:
 
   void take(const envelope& command, const situation& state, outbox& out);
   void on(wire::Inspected::Reader account, const address& actor);
+  /// The relay of a closing color has finished.
+  void on_closed(color_id color) { closed_.insert(color); }
   /// Answers the commands that are done, and returns what the others wish for.
   wishes advance(const situation& state, outbox& out);
 
@@ -26,26 +29,21 @@ public:
   const std::vector<node_config>& proposed_nodes() const { return proposed_nodes_; }
 
 private:
-  /// Nothing while the command waits.
-  using progress = std::optional<result<boost::json::value>>;
-  using step = std::function<progress(const situation&, wishes&)>;
-
   struct open_command {
     address client;
     std::uint64_t id = 0;
     instant deadline;
-    step next;
+    command_step next;
   };
 
-  step begin(std::string_view name, const boost::json::object& argument, const situation& state,
-             outbox& out);
-  static step ready();
-  step actors(const std::string& path, const situation& state, outbox& out);
-  step crash(const std::string& path, const situation& state, outbox& out) const;
-  step apply(const boost::json::object& argument, instant now);
-  static step drain(const std::string& node, bool cancel);
-  static step lose_disk(const std::string& node);
-  step swap(const std::string& color, const std::string& to, const situation& state) const;
+  command_step begin(std::string_view name, const boost::json::object& argument,
+                     const situation& state, outbox& out);
+  static command_step ready();
+  command_step actors(const std::string& path, const situation& state, outbox& out);
+  command_step crash(const std::string& path, const situation& state, outbox& out) const;
+  command_step apply(const boost::json::object& argument, instant now);
+  static command_step drain(const std::string& node, bool cancel);
+  static command_step lose_disk(const std::string& node);
 
   const cluster_config& config_;
   const node_config& self_;
@@ -55,6 +53,7 @@ private:
   std::vector<std::weak_ptr<inspection>> inspections_;
   std::uint64_t last_inspection_ = 0;
   std::vector<node_config> proposed_nodes_;
+  std::set<color_id> closed_;
 };
 
 }  // namespace quipu

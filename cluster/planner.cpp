@@ -2,6 +2,9 @@
 
 #include <set>
 
+#include "cluster/tree_config.hpp"
+#include "cluster/tree_plan.hpp"
+
 namespace quipu {
 namespace {
 
@@ -44,12 +47,17 @@ pool clique_around(const member* seed, const pool& all, const roster& nodes) {
   return clique;
 }
 
-/// Deals roles out to the least busy nodes, keeping each group in as many zones as it can.
+/// Deals roles out to the least busy nodes, keeping each group in as many zones as it can, and
+/// then within the region of the color's owner.
 class dealer {
 public:
-  dealer(const layout& agreed, color_id except) {
+  dealer(const layout& agreed, const color_state& dealt)
+      : region_{region_of(agreed.tree, dealt.config.owner)} {
+    if (dealt.config.owner == tree_root) {
+      region_.clear();
+    }
     for (const color_state& color : agreed.colors) {
-      if (color.id != except && color.live) {
+      if (color.id != dealt.id && color.live) {
         count(color.live->sequencers);
         count(color.live->engines);
         for (const auto& shard : color.live->shards) {
@@ -64,7 +72,8 @@ public:
     std::multiset<std::string_view> zones;
     while (group.size() < wanted && !from.empty()) {
       const auto next = std::ranges::min_element(from, {}, [&](const member* node) {
-        return std::tuple{node->id != first, zones.count(node->config.zone), load_[node->id]};
+        return std::tuple{node->id != first, zones.count(node->config.zone),
+                          !contains(region_, node->id), load_[node->id]};
       });
       group.push_back((*next)->id);
       zones.insert((*next)->config.zone);
@@ -81,6 +90,7 @@ private:
     }
   }
 
+  std::vector<node_id> region_;
   std::map<node_id, std::size_t> load_;
 };
 
@@ -111,15 +121,24 @@ void list_members(placement& placed, const pool& from, const roster& nodes) {
       return contains(shard.replicas, node->id);
     };
     if (contains(placed.sequencers, node->id) || contains(placed.engines, node->id) ||
-        std::ranges::any_of(placed.shards, stores)) {
+        std::ranges::any_of(placed.shards, stores) ||
+        std::ranges::count(placed.tree, node->id, &placement::branch::node) > 0) {
       const report& said = nodes.of(node->id).report;
       placed.members.push_back({node->id, said.boot, said.disk});
     }
   }
 }
 
+/// Where a tree node, or with no name the first sequencer, should be; 0 if it may be anywhere.
+node_id post_of(const color_state& color, const posting& wanted, const std::string& tree_node) {
+  if (wanted.node != node_id{} && wanted.tree_node == tree_node) {
+    return wanted.node;
+  }
+  return color.live ? host_of(*color.live, tree_node) : node_id{};
+}
+
 std::optional<placement> place_on(const situation& state, const color_state& color,
-                                  const pool& from, node_id primary) {
+                                  const pool& from, const posting& wanted) {
   const color_config& config = color.config;
   const pool sequencers =
       those(from, [](const member& node) { return node.config.roles.sequencer; });
@@ -131,10 +150,11 @@ std::optional<placement> place_on(const situation& state, const color_state& col
   }
   // The first engine is the steward, which stays where it is if it can.
   const node_id steward = color.live ? color.live->engines.front() : node_id{};
-  dealer roles{state.agreed, color.id};
-  placement placed{.sequencers = roles.deal(sequencers, config.sequencers, primary),
-                   .engines = roles.deal(engines, config.engines, steward),
-                   .followers = state.agreed.engine_nodes()};
+  dealer roles{state.agreed, color};
+  placement placed{
+      .sequencers = roles.deal(sequencers, config.sequencers, post_of(color, wanted, {})),
+      .engines = roles.deal(engines, config.engines, steward),
+      .followers = state.agreed.engine_nodes()};
   placed.quorum = quorum_of(placed.sequencers.size(), config);
   for (std::size_t shard = 0; shard < config.shards; ++shard) {
     const node_id engine = placed.engines[shard % placed.engines.size()];
@@ -142,6 +162,10 @@ std::optional<placement> place_on(const situation& state, const color_state& col
     const node_id beside = shard < placed.engines.size() ? engine : node_id{};
     placed.shards.push_back({engine, roles.deal(stores, config.copies, beside)});
   }
+  grow_tree(state.agreed, config, placed, [&](const std::string& name, node_id engine) {
+    const node_id post = post_of(color, wanted, name);
+    return std::ranges::count(from, post, &member::id) > 0 ? post : engine;
+  });
   list_members(placed, from, state.nodes);
   return placed;
 }
@@ -187,7 +211,7 @@ bool conforms(const layout& agreed, const placement& placed, const color_config&
          all_have(placed.sequencers, &node_roles::sequencer) &&
          placed.engines.size() <= config.engines && all_have(placed.engines, &node_roles::engine) &&
          placed.quorum == quorum_of(placed.sequencers.size(), config) &&
-         placed.followers == agreed.engine_nodes();
+         placed.followers == agreed.engine_nodes() && has_wanted_tree(agreed, config, placed);
 }
 
 std::string improvement(const situation& state, const placement& live, const placement& plan) {
@@ -211,14 +235,14 @@ std::string improvement(const situation& state, const placement& live, const pla
 }  // namespace
 
 std::optional<placement> plan_term(const situation& state, const color_state& color,
-                                   node_id primary) {
+                                   const posting& wanted) {
   std::optional<placement> best;
   for (const reach how_far : {reach::steady, reach::flapping, reach::unwanted}) {
     const pool all = candidates(state, how_far);
     std::set<pool> tried;
     for (const member* seed : all) {
       const auto [clique, is_new] = tried.insert(clique_around(seed, all, state.nodes));
-      auto placed = is_new ? place_on(state, color, *clique, primary) : std::nullopt;
+      auto placed = is_new ? place_on(state, color, *clique, wanted) : std::nullopt;
       if (placed && (!best || merit_of(state, *placed) > merit_of(state, *best))) {
         best = std::move(placed);
       }

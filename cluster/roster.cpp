@@ -119,6 +119,16 @@ void roster::on(wire::Holdings::Reader stored, node_id node) {
   std::ranges::sort(held.lanes);
 }
 
+void roster::forget_removed_colors(const layout& agreed) {
+  for (auto& [node, known] : entries_) {
+    forget_removed(known.holdings, agreed);
+  }
+  forget_removed(own().colors, agreed);
+  std::erase_if(own().restarts, [&](const auto& each) {
+    return each.first.second != color_id{} && agreed.find(each.first.second) == nullptr;
+  });
+}
+
 void roster::note_trouble(node_id node, instant now) {
   entry& peer = entries_[node];
   peer.troubles = now - peer.last_trouble > trouble_memory ? 1 : peer.troubles + 1;

@@ -65,6 +65,7 @@ public:
   void on(wire::Pulse::Reader pulse, node_id node, instant now);
   void on(wire::Report::Reader stored, node_id node, outbox& out);
   void on(wire::Holdings::Reader stored, node_id node);
+  void forget_removed_colors(const layout& agreed);
   /// The node has failed in some way; if that keeps happening, it is held back.
   void note_trouble(node_id node, instant now);
   /// Sends pulses, and hangs up on the nodes that have fallen silent.

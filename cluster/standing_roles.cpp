@@ -61,6 +61,12 @@ void standing_roles::start(role_kind singular, outbox& out) {
 std::vector<address> standing_roles::follow(const layout& agreed, outbox& out) {
   const member* self = agreed.find(nodes_.self());
   const bool wanted = self != nullptr && self->runs_engines();
+  for (const color_id color : engines()) {
+    if (agreed.find(color) == nullptr) {
+      retire_engine(color, false, false, out);
+    }
+  }
+  forget_removed(engines_, agreed);
   std::vector<address> started;
   for (const color_state& color : agreed.colors) {
     engine_slot& slot = engines_[color.id];

@@ -57,8 +57,13 @@ json::object describe_color(const situation& state, const color_state& color) {
   const auto shard = [&](const placement::shard& each) {
     return json::object{{"engine", name(each.engine)}, {"replicas", array_of(each.replicas, name)}};
   };
+  const auto branch = [&](const placement::branch& each) {
+    return json::object{{"name", each.name}, {"node", name(each.node)}};
+  };
   return {{"name", color.config.name},
-          {"order", "metalog"},
+          {"order", name_of(color.live ? placed.order() : color.config.order)},
+          {"owner", color.config.owner},
+          {"closing", color.closing},
           {"term", raw(color.term)},
           {"sequencer", text_or_null(color.live ? name(placed.sequencers.front()) : "")},
           {"copies", fewest_copies(state, color, any_node)},
@@ -68,7 +73,9 @@ json::object describe_color(const situation& state, const color_state& color) {
           {"waiting_for", text_or_null(waiting_for(state, color).value_or(""))},
           {"sequencers", array_of(placed.sequencers, name)},
           {"engines", array_of(placed.engines, name)},
-          {"shards", array_of(placed.shards, shard)}};
+          {"steward", text_or_null(color.live ? name(placed.engines.front()) : "")},
+          {"shards", array_of(placed.shards, shard)},
+          {"tree", array_of(placed.tree, branch)}};
 }
 
 }  // namespace
@@ -109,6 +116,12 @@ json::object describe_cluster(const situation& state, const cluster_config& conf
       members.push_back({node.id(), node});
     }
   }
+  const auto tree_node = [&](const tree_node_config& each) {
+    return json::object{
+        {"name", each.name},
+        {"parent", text_or_null(each.parent)},
+        {"nodes", array_of(each.nodes, [&](node_id node) { return state.agreed.name_of(node); })}};
+  };
   return {
       {"name", config.name},
       {"node", own_name},
@@ -116,6 +129,7 @@ json::object describe_cluster(const situation& state, const cluster_config& conf
       {"settled", pending.empty()},
       {"pending", array_of(pending, [](const std::string& each) { return each; })},
       {"nodes", array_of(members, [&](const member& each) { return describe_node(state, each); })},
+      {"tree", array_of(state.agreed.tree, tree_node)},
       {"colors", array_of(state.agreed.colors,
                           [&](const auto& each) { return describe_color(state, each); })},
       {"reconfigurations",

@@ -109,6 +109,8 @@ void supervisor::from_own_actor(const envelope& mail, outbox& out) {
     desk_.take(mail, state(out), out);
   } else if (body.is<wire::Inspected>()) {
     desk_.on(body.as<wire::Inspected>(), mail.from);
+  } else if (body.is<wire::Closed>()) {
+    desk_.on_closed(color_id{body.as<wire::Closed>().getColor()});
   } else if (body.is<wire::Saved>()) {
     acceptor_.on_saved(body.as<wire::Saved>().getSerial(), out);
     roster_.own().synced_version = acceptor_.synced_version();
@@ -239,8 +241,8 @@ void supervisor::on(wire::Reopen::Reader request, color_id color, outbox& out) {
 
 // Its successor does not know which batches it sent.
 void supervisor::seal_engine_term(color_id color, const std::string& cause, outbox& out) {
-  if (const auto& live = layout_.find(color)->live;
-      live && contains(live->engines, out.self.node)) {
+  const color_state* known = layout_.find(color);
+  if (known != nullptr && known->live && contains(known->live->engines, out.self.node)) {
     terms_.seal(color, cause, out);
   }
 }
@@ -264,7 +266,11 @@ void supervisor::adopt(const message& chosen, node_id source, outbox& out) {
   own.version = layout_.version;
   own.founding = 0;
   coordinator_.on_new_layout(layout_);
+  briefings_.on_new_layout(layout_);
   terms_.follow(layout_, disk_.opening(), out);
+  run_engines(out);
+  forget_removed(own_holdings_, layout_);
+  roster_.forget_removed_colors(layout_);
   acceptor_.adopt(chosen, out);
   changed_ = true;
 }
@@ -315,9 +321,7 @@ void supervisor::reconcile(outbox& out) {
   }
   changed_ = false;
   last_reconciled_ = out.now;
-  for (const address& engine : standing_.follow(layout_, out)) {
-    briefings_.forget(engine);
-  }
+  run_engines(out);
   briefings_.send(state(out), standing_.engines(), out);
   if (roster_.own() != reported_) {
     reported_ = roster_.own();
@@ -326,6 +330,12 @@ void supervisor::reconcile(outbox& out) {
   coordinator_.advance(state(out), desk_.advance(state(out), out), out);
   dial(out);
   exit_if_relieved(out);
+}
+
+void supervisor::run_engines(outbox& out) {
+  for (const address& engine : standing_.follow(layout_, out)) {
+    briefings_.forget(engine);
+  }
 }
 
 // The first layout is synced before anyone hears of it, or a restart could found a second cluster.

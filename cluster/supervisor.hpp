@@ -38,6 +38,7 @@ private:
   void seal_engine_term(color_id color, const std::string& cause, outbox& out);
 
   void reconcile(outbox& out);
+  void run_engines(outbox& out);
   void found(outbox& out);
   void dial(outbox& out);
   void tell_peers(const message& news, outbox& out);

@@ -6,7 +6,9 @@ using namespace std::chrono_literals;
 
 namespace {
 
-constexpr duration resend_period = 100ms;
+constexpr duration reseal_period = 100ms;
+constexpr duration recopy_period = 250ms;
+constexpr duration fetching_patience = 2s;
 constexpr duration opening_patience = 10s;
 
 std::vector<disk_id> disks_of(const placement& placed, const std::vector<node_id>& group) {
@@ -18,49 +20,57 @@ std::vector<disk_id> disks_of(const placement& placed, const std::vector<node_id
   return disks;
 }
 
-}  // namespace
-
-// Any k sequencers include one of each quorum. One disk may have forgotten a cut without knowing
-// it, so answers that are not sure need one more. Of those that know of damage, only one is that
-// disk.
-end_proof proof_of_end(const layout& agreed, const placement& placed,
-                       const std::vector<seal_answer>& answers) {
-  const std::size_t k = placed.sequencers.size() - placed.quorum + 1;
-  const auto sure = static_cast<std::size_t>(std::ranges::count_if(answers, &seal_answer::sure));
-  const auto damaged =
-      static_cast<std::size_t>(std::ranges::count_if(answers, &seal_answer::damaged));
-  const std::size_t whole = answers.size() - damaged;
-  if (sure >= k || (answers.size() > k && whole >= k)) {
-    return end_proof::certain;
+/// As many members that can write as the color has copies, those that should have it first.
+std::vector<node_id> copy_targets(const situation& state, const color_state& color,
+                                  shard_id shard) {
+  const placement& placed = *color.live;
+  std::vector<node_id> targets =
+      shard == metalog_shard ? placed.sequencers : placed.shards.at(raw(shard)).replicas;
+  for (const member& node : state.agreed.members) {
+    if (!contains(targets, node.id)) {
+      targets.push_back(node.id);
+    }
   }
-  const auto is_excused = [&](node_id node) {
-    const member* known = agreed.find(node);
-    return known->lost && known->disk == placed.find(node)->disk &&
-           std::ranges::find(answers, node, &seal_answer::node) == answers.end();
-  };
-  const bool is_only_disk = placed.sequencers.size() == 1 && whole == 1 &&
-                            answers.front().disk == placed.find(answers.front().node)->disk;
-  return is_only_disk || (answers.size() >= k && std::ranges::any_of(placed.sequencers, is_excused))
-             ? end_proof::best_possible
-             : end_proof::none;
+  std::erase_if(targets, [&](node_id node) {
+    return state.nodes.up(node) == nullptr || !state.nodes.up(node)->can_write();
+  });
+  targets.resize(std::min<std::size_t>(targets.size(), color.config.copies));
+  return targets;
 }
+
+message fetch_of(const frame_key& frame) {
+  draft<wire::Fetch> fetch;
+  write(fetch->initLane(), frame.lane);
+  fetch->setFirst(frame.number);
+  fetch->setCount(1);
+  return fetch.done();
+}
+
+}  // namespace
 
 void term_ending::advance(const situation& state, outbox& out) {
   const color_state& color = *state.agreed.find(color_);
+  learn_from_indexes(state);
   if (!found_ && has_found_end(state, color)) {
     found_ = state.now;
-    resend_at_ = state.now;
+    tail_.fix_end();
   }
-  // Every cut before the last is committed, or the last would not have been proposed.
-  if (found_ && !finished_ &&
-      (!last_ || holders_.size() >= std::min(color.config.min_copies, color.live->quorum))) {
-    finished_ = state.now;
+  if (found_ && !finished_) {
+    copy_tail(state, color, out);
   }
-  if (finished_ || state.now < resend_at_) {
-    return;
+  if (!found_ && state.now >= reseal_at_) {
+    send_seals(*color.live, out);
   }
-  resend_at_ = state.now + resend_period;
-  found_ ? send_copies(state, out) : send_seals(*color.live, out);
+}
+
+// An index can have come further than the answers only if they are not certain.
+void term_ending::learn_from_indexes(const situation& state) {
+  for (const member& node : state.agreed.members) {
+    if (const engine_status* engine = state.engine_on(node.id, color_);
+        engine != nullptr && engine->saved.term == term_) {
+      tail_.note_committed(engine->saved.cut, engine->saved.time);
+    }
+  }
 }
 
 // Short of certainty, the indexes may know of more than the answers do, so they get time to open.
@@ -75,14 +85,15 @@ bool term_ending::has_found_end(const situation& state, const color_state& color
            state.now - started_ > opening_patience));
 }
 
-void term_ending::send_seals(const placement& placed, outbox& out) const {
+void term_ending::send_seals(const placement& placed, outbox& out) {
+  reseal_at_ = out.now + reseal_period;
   draft<wire::Seal> seal{cause_.size()};
   seal->setColor(raw(color_));
   seal->setTerm(raw(term_));
   seal->setCause(as_text(cause_));
   const message sent = seal.done();
   for (const auto& each : placed.members) {
-    // A damaged cut may have been mended since.
+    // A damaged frame may have been mended since.
     const auto answer = std::ranges::find(answers_, each.node, &seal_answer::node);
     if (answer == answers_.end() || answer->damaged) {
       out.send({each.node, role_kind::supervisor}, sent);
@@ -90,55 +101,88 @@ void term_ending::send_seals(const placement& placed, outbox& out) const {
   }
 }
 
-void term_ending::send_copies(const situation& state, outbox& out) const {
-  for (const member& node : state.agreed.members) {
-    const report* said = state.nodes.up(node.id);
-    if (said != nullptr && said->can_write() && !holders_.contains(node.id)) {
-      out.send({node.id, role_kind::journal}, *last_);
+void term_ending::copy_tail(const situation& state, const color_state& color, outbox& out) {
+  bool is_safe = true;
+  bool is_within_reach = true;
+  for (const auto& [number, cut] : tail_.loose()) {
+    if (cut.holders.size() < std::min(color.config.min_copies, color.live->quorum)) {
+      is_safe = false;
+      is_within_reach &= copy(cut, state, color, out);
     }
   }
+  if (is_safe) {
+    finished_ = state.now;
+  } else if (!is_within_reach) {
+    // Other answers may prove an end that does without the batch.
+    found_.reset();
+    answers_.clear();
+    tail_ = {};
+    retry_at_.clear();
+  }
+}
+
+bool term_ending::copy(const term_tail::loose_cut& cut, const situation& state,
+                       const color_state& color, outbox& out) {
+  std::vector<node_id> sources = cut.sources;
+  std::erase_if(sources, [&](node_id node) { return state.nodes.up(node) == nullptr; });
+  if (!cut.frame && (sources.empty() || state.now - found_.value() > fetching_patience)) {
+    return false;
+  }
+  if (instant& due = retry_at_[cut.key]; due <= state.now) {
+    due = state.now + recopy_period;
+    for (const node_id node :
+         cut.frame ? copy_targets(state, color, cut.key.lane.shard) : sources) {
+      if (!cut.frame) {
+        out.send({node, role_kind::reader}, fetch_of(cut.key));
+      } else if (!cut.holders.contains(node)) {
+        out.send({node, role_kind::journal}, *cut.frame);
+      }
+    }
+  }
+  return true;
 }
 
 void term_ending::on(wire::Sealed::Reader answer, node_id node) {
   if (term_id{answer.getTerm()} != term_) {
     return;
   }
-  const std::uint32_t number = answer.hasLast() ? answer.getLast().getNumber() : 0;
-  if (!found_) {
-    std::erase_if(answers_, [&](const seal_answer& each) { return each.node == node; });
-    answers_.push_back({node, disk_id{answer.getDisk()}, answer.getSure(), answer.getDamaged()});
-    if (number > last_number()) {
-      last_ = copy_of(answer.getLast());
-      holders_.clear();
-    }
-  }
-  if (number == last_number()) {
-    holders_.insert(node);
+  std::erase_if(answers_, [&](const seal_answer& each) { return each.node == node; });
+  answers_.push_back(
+      {node, disk_id{answer.getDisk()}, answer.getSure(), answer.getTail().getDamaged()});
+  tail_.add(answer.getTail(), node);
+}
+
+void term_ending::on_fetched(const message& batch) {
+  auto* cut = tail_.find(key_of(batch));
+  if (cut != nullptr && !cut->frame &&
+      batch.as<wire::Batch>().getForm() == wire::Batch::Form::WHOLE) {
+    cut->frame = batch;
+    retry_at_.erase(cut->key);
   }
 }
 
-void term_ending::on_copied(const frame_key& cut, node_id node) {
-  if (cut.lane.term == term_ && cut.number == last_number()) {
-    holders_.insert(node);
+void term_ending::on_copied(const frame_key& frame, node_id node) {
+  if (auto* cut = tail_.find(frame)) {
+    cut->holders.insert(node);
   }
 }
 
-reconfiguration term_ending::close(const situation& state, color_state& color) const {
-  closed_term closed{last_number(), disks_of(*color.live, color.live->sequencers)};
-  for (const auto& shard : color.live->shards) {
-    closed.shards.push_back(disks_of(*color.live, shard.replicas));
+reconfiguration term_ending::close(color_state& color) const {
+  const placement& placed = *color.live;
+  closed_term closed{tail_.end()};
+  if (placed.order() == color_order::METALOG) {
+    closed.sequencers = disks_of(placed, placed.sequencers);
   }
-  if (last_) {
-    color.time = log_time_at(last_->as<wire::Cut>().getTime());
-  }
-  // An index can have come further than the answers only if they were not certain.
-  for (const member& node : state.agreed.members) {
-    const engine_status* engine = state.engine_on(node.id, color_);
-    if (engine != nullptr && engine->saved.term == term_ && engine->saved.cut > closed.last_cut) {
-      closed.last_cut = engine->saved.cut;
-      color.time = engine->saved.time;
+  for (const placement::shard& shard : placed.shards) {
+    std::vector<node_id> whole = shard.replicas;
+    for (const auto& each : tail_.loose()) {
+      if (raw(each.second.key.lane.shard) == closed.shards.size()) {
+        std::erase_if(whole, [&](node_id node) { return !each.second.holders.contains(node); });
+      }
     }
+    closed.shards.push_back(disks_of(placed, whole));
   }
+  color.time = std::max(color.time, tail_.time());
   color.closed.push_back(std::move(closed));
   color.live.reset();
   color.term = after(term_);

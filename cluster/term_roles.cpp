@@ -4,16 +4,64 @@
 
 #include "actors/sequencer/sequencer.hpp"
 #include "actors/shard/replica.hpp"
+#include "actors/tree/tree_node.hpp"
+#include "actors/tree/tree_owner.hpp"
+#include "cluster/end_proof.hpp"
 
 namespace quipu {
 
-void term_roles::follow(const layout& agreed, std::uint32_t journal_opening, outbox& out) {
-  for (const color_state& color : agreed.colors) {
-    if (const auto old = terms_.find(color.id);
-        old != terms_.end() && old->second.placed.term != color.term) {
-      stop(old->second, out);
-      terms_.erase(old);
+namespace {
+
+std::unique_ptr<role> sequencer_on(node_id self, const color_state& color) {
+  const placement& placed = *color.live;
+  const address first = placed.sequencer_at(color.id, 0);
+  if (first.node != self) {
+    return std::make_unique<sequencer>(first);
+  }
+  if (placed.order() == color_order::TREE) {
+    return std::make_unique<tree_owner>(placed.tree.front().name, first, color.time);
+  }
+  return std::make_unique<primary>(color.id, placed, color.time);
+}
+
+std::vector<effect::start> roles_on(node_id self, const color_state& color) {
+  const placement& placed = *color.live;
+  std::vector<effect::start> roles;
+  if (contains(placed.sequencers, self)) {
+    roles.push_back(
+        {{self, role_kind::sequencer, color.id, placed.term}, sequencer_on(self, color)});
+  }
+  for (std::uint32_t place = 1; place < placed.tree.size(); ++place) {
+    if (const placement::branch& each = placed.tree[place]; each.node == self) {
+      roles.push_back(
+          {placed.tree_node_at(color.id, place),
+           std::make_unique<tree_node>(each.name, placed.tree_node_at(color.id, each.parent))});
     }
+  }
+  for (std::uint32_t index = 0; index < placed.shards.size(); ++index) {
+    if (const placement::shard& shard = placed.shards[index]; contains(shard.replicas, self)) {
+      const address listener = placed.order() == color_order::TREE
+                                   ? address{shard.engine, role_kind::engine, color.id}
+                                   : placed.sequencer_at(color.id, 0);
+      roles.push_back({{self, role_kind::replica, color.id, placed.term, index},
+                       std::make_unique<replica>(listener)});
+    }
+  }
+  return roles;
+}
+
+}  // namespace
+
+void term_roles::follow(const layout& agreed, std::uint32_t journal_opening, outbox& out) {
+  for (auto old = terms_.begin(); old != terms_.end();) {
+    if (agreed.is_current(old->first, old->second.placed.term)) {
+      ++old;
+    } else {
+      stop(old->second, out);
+      old = terms_.erase(old);
+    }
+  }
+  for (const color_state& color : agreed.colors) {
     if (color.live && color.live->find(nodes_.self()) != nullptr && !terms_.contains(color.id)) {
       begin(agreed, color, terms_[color.id] = {*color.live, journal_opening}, out);
     }
@@ -26,22 +74,9 @@ void term_roles::begin(const layout& agreed, const color_state& color, term& sta
     seal(color.id, *cause, out);
     return;
   }
-  const auto start = [&](const address& actor, std::unique_ptr<role> behaviour) {
-    started.actors.push_back(actor);
-    out.effects.emplace_back(effect::start{actor, std::move(behaviour)});
-  };
-  const node_id self = nodes_.self();
-  const address leader = placed.sequencer_at(color.id, 0);
-  if (leader.node == self) {
-    start(leader, std::make_unique<primary>(color.id, placed, color.time));
-  } else if (contains(placed.sequencers, self)) {
-    start({self, role_kind::sequencer, color.id, placed.term}, std::make_unique<sequencer>(leader));
-  }
-  for (std::uint32_t shard = 0; shard < placed.shards.size(); ++shard) {
-    if (contains(placed.shards[shard].replicas, self)) {
-      start({self, role_kind::replica, color.id, placed.term, shard},
-            std::make_unique<replica>(leader));
-    }
+  for (effect::start& each : roles_on(nodes_.self(), color)) {
+    started.actors.push_back(each.actor);
+    out.effects.emplace_back(std::move(each));
   }
 }
 
@@ -98,7 +133,7 @@ void term_roles::seal_shared_with(node_id peer, const std::string& cause, outbox
   }
 }
 
-// The survey follows the stop, so it sees every cut that this node's sequencer acknowledged.
+// The survey follows the stop, so it sees all that this node's roles acknowledged.
 void term_roles::on(wire::Seal::Reader request, const address& asker, outbox& out) {
   const color_id color{request.getColor()};
   const auto live = terms_.find(color);
@@ -106,9 +141,11 @@ void term_roles::on(wire::Seal::Reader request, const address& asker, outbox& ou
     return;
   }
   seal(color, request.getCause(), out, asker.node);
-  if (contains(live->second.placed.sequencers, nodes_.self())) {
+  if (is_witness(live->second.placed, nodes_.self())) {
     live->second.askers.insert(asker);
-    draft<wire::Survey> survey;
+    const auto shards = lanes_to_survey(live->second.placed, nodes_.self());
+    draft<wire::Survey> survey{shards.size() * sizeof(shard_id)};
+    fill(survey->initShards(shards.size()), shards);
     survey->setColor(request.getColor());
     survey->setTerm(request.getTerm());
     out.send(out.local(role_kind::reader), survey.done());
@@ -126,11 +163,9 @@ void term_roles::on(wire::Surveyed::Reader survey, outbox& out) {
   answer->setTerm(survey.getTerm());
   answer->setDisk(raw(nodes_.own().disk));
   answer->setSure(live->second.placed.find(nodes_.self())->boot == nodes_.own().boot &&
-                  survey.getOpening() == live->second.journal_opening && !survey.getDamaged());
-  answer->setDamaged(survey.getDamaged());
-  if (survey.hasLast()) {
-    answer->setLast(survey.getLast());
-  }
+                  survey.getOpening() == live->second.journal_opening &&
+                  !survey.getTail().getDamaged());
+  answer->setTail(survey.getTail());
   const message sent = answer.done();
   for (const address& asker : std::exchange(live->second.askers, {})) {
     out.send(asker, sent);

@@ -6,8 +6,8 @@
 
 namespace quipu {
 
-/// A node's sequencers and replicas. It starts each at most once, and sealing a term stops them for
-/// good; no later boot is named by the placement, so a seal needs no sync.
+/// A node's sequencers, tree nodes and replicas. It starts each at most once, and sealing a term
+/// stops them for good; no later boot is named by the placement, so a seal needs no sync.
 class term_roles {
 public:
   explicit term_roles(roster& nodes) : nodes_{nodes} {}

@@ -23,6 +23,14 @@ struct Layout {
   votersSince @4 :UInt64;   # The version that last changed them.
   colors @5 :List(Color);
   history @6 :List(Reconfiguration);
+  tree @7 :List(TreeNode);  # The root is first, and each other follows its parent.
+  lastColor @8 :UInt32;     # No id is given out twice.
+
+  struct TreeNode {
+    name @0 :Text;
+    parent @1 :Text;
+    nodes @2 :List(UInt32);  # Whose engines ask it for numbers.
+  }
 
   struct Member {
     name @0 :Text;
@@ -54,12 +62,16 @@ struct Layout {
     live @8 :View.Placement;      # Of that term, if it has begun.
     closed @9 :List(ClosedTerm);  # The terms just before it. Older ones are known to the indexes.
     time @10 :Int64;              # No cut of an earlier term is later, and no cut of this one as early.
+    order @11 :View.Order;
+    owner @12 :Text;
+    declared @13 :Bool;           # It is in cluster.toml.
+    closing @14 :Bool;            # It is being removed.
   }
 
   struct ClosedTerm {
     lastCut @0 :UInt32;
-    sequencers @1 :List(UInt64);     # Disks.
-    shards @2 :List(List(UInt64));
+    sequencers @1 :List(UInt64);    # Disks. None in tree order, where the cuts are with the batches.
+    shards @2 :List(List(UInt64));  # The replicas that are known to have all that was ordered.
   }
 
   struct Reconfiguration {
@@ -110,7 +122,7 @@ struct Report {
 }
 
 struct Seal {
-  # Stop every role of the term. Nodes with a sequencer of it answer with Sealed.
+  # Stop every role of the term. Nodes whose word bears on its end answer with Sealed.
   color @0 :UInt32;
   term @1 :UInt32;
   cause @2 :Text;
@@ -119,10 +131,9 @@ struct Seal {
 struct Sealed {
   color @0 :UInt32;
   term @1 :UInt32;
-  last @2 :Log.Cut;  # The last that is synced here, if any.
-  sure @3 :Bool;     # No later one can have been synced here and lost.
+  tail @2 :Disk.TermTail;
+  sure @3 :Bool;  # Nothing more can have been synced here and lost.
   disk @4 :UInt64;
-  damaged @5 :Bool;  # A later one is here, and cannot be read.
 }
 
 # Single-decree Paxos, among the voters of the layout `version`, on the layout that follows it.

@@ -20,7 +20,8 @@ struct Synced {
 
 struct Fetch {
   # To a reader, which sends each frame as the Batch or Cut that it is, and then Fetched. It stops
-  # at the first frame that it lacks or finds damaged, and after limits::fetch_bytes.
+  # at the first frame that it lacks or finds damaged, and after limits::fetch_bytes. But once it has
+  # sent a cut it passes over gaps, since in tree order it has only those of its own shards.
   id @0 :UInt64;
   lane @1 :Lane;
   first @2 :UInt32;
@@ -34,18 +35,25 @@ struct Fetched {
 }
 
 struct Survey {
-  # Supervisor -> its reader: what is the last cut of this term that is synced here?
-  # A journal that is not open does not answer.
+  # Supervisor -> its reader: how does this term end here? A journal that is not open does not answer.
   color @0 :UInt32;
   term @1 :UInt32;
+  shards @2 :List(UInt16);  # Whose lanes to look at: that of the cuts, or in tree order the batches'.
+}
+
+struct TermTail {
+  # What one journal has synced of the end of a term.
+  committed @0 :UInt32;     # It shows that this cut, and so every earlier one, is committed.
+  cuts @1 :List(Log.Cut);   # The later ones. In tree order, each with its batch.
+  torn @2 :List(Log.Cut);   # Later ones that a batch here carries, but that are not stored themselves.
+  damaged @3 :Bool;         # A frame that might add to these is listed but unreadable.
 }
 
 struct Surveyed {
   color @0 :UInt32;
   term @1 :UInt32;
-  last @2 :Log.Cut;    # The last readable one, if any.
-  damaged @3 :Bool;    # A later one is listed but unreadable.
-  opening @4 :UInt32;  # How many times this process has opened its journal.
+  tail @2 :TermTail;
+  opening @3 :UInt32;  # How many times this process has opened its journal.
 }
 
 struct Probe {

@@ -40,6 +40,8 @@ message head_of(wire::Batch::Reader batch) {
   head->setShard(batch.getShard());
   head->setNumber(batch.getNumber());
   head->setForm(wire::Batch::Form::HEAD);
+  head->setCut(batch.getCut());
+  head->setTime(batch.getTime());
   auto copies = head->initSubmissions(batch.getSubmissions().size());
   auto copy = copies.begin();
   for (const auto submission : batch.getSubmissions()) {
@@ -51,6 +53,27 @@ message head_of(wire::Batch::Reader batch) {
     ++copy;
   }
   return head.done();
+}
+
+std::optional<message> cut_of(wire::Batch::Reader batch) {
+  if (batch.getCut() == 0) {
+    return std::nullopt;
+  }
+  draft<wire::Cut> cut{0};
+  cut->setColor(batch.getColor());
+  cut->setTerm(batch.getTerm());
+  cut->setNumber(batch.getCut());
+  cut->setTime(batch.getTime());
+  cut->setShard(batch.getShard());
+  cut->setBatch(batch.getNumber());
+  return cut.done();
+}
+
+std::uint32_t ordered_through(wire::Cut::Reader cut, shard_id shard) {
+  if (cut.hasProgress()) {
+    return cut.getProgress()[raw(shard)];
+  }
+  return shard_id{cut.getShard()} == shard ? cut.getBatch() : 0;
 }
 
 batch_records::batch_records(message batch) : batch_{std::move(batch)} {

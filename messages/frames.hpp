@@ -21,6 +21,11 @@ message frame_in(const lane& where, buffer bytes);
 /// The batch without its bodies.
 message head_of(wire::Batch::Reader batch);
 
+/// The cut that a batch carries, which it does in tree order.
+std::optional<message> cut_of(wire::Batch::Reader batch);
+/// The shard's last batch that the cut orders; or 0, if a tree's cut is for another shard.
+std::uint32_t ordered_through(wire::Cut::Reader cut, shard_id shard);
+
 struct stored_record {
   wire::Record::Reader head;
   std::string_view body;

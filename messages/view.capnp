@@ -6,19 +6,32 @@ using Client = import "client.capnp";
 
 # Between a supervisor and its node's engines and gateway.
 
+enum Order {
+  metalog @0;
+  tree @1;
+}
+
 struct Placement {
   # Who does what in one term of a color.
   term @0 :UInt32;
-  sequencers @1 :List(UInt32);  # The first is the primary.
-  quorum @2 :UInt32;            # How many of them make a cut durable.
-  engines @3 :List(UInt32);
+  sequencers @1 :List(UInt32);  # The first is the primary, or in tree order the owner.
+  quorum @2 :UInt32;            # How many of them make a cut durable, or confirm a tail.
+  engines @3 :List(UInt32);     # The first is on the color's steward.
   shards @4 :List(Shard);
   followers @5 :List(UInt32);   # Every node with an engine, placed or not: they hear of all commits.
   members @6 :List(Member);     # Every node that has a role in the term.
+  tree @7 :List(Branch);        # In tree order: the owner, and the tree nodes that requests pass.
 
   struct Shard {
     engine @0 :UInt32;
     replicas @1 :List(UInt32);
+    leaf @2 :UInt32;  # The place in `tree` at which its engine asks for numbers.
+  }
+
+  struct Branch {
+    name @0 :Text;
+    node @1 :UInt32;
+    parent @2 :UInt32;  # An earlier place in `tree`.
   }
 
   struct Member {
@@ -77,6 +90,12 @@ struct Routes {
     lineage @7 :List(Text); # The tree nodes from the root down to the color's owner.
     closing @8 :Bool;       # It is being removed, once its relay has said Closed.
   }
+}
+
+struct Colors {
+  # Supervisor -> tables. A color up to `last` that is not listed has been removed for good.
+  last @0 :UInt32;
+  ids @1 :List(UInt32);
 }
 
 struct Closed {

@@ -1,6 +1,7 @@
 #include "actors/disk/journal_reader.hpp"
 
 #include "actors/disk/disk_health.hpp"
+#include "actors/disk/term_survey.hpp"
 #include "messages/frames.hpp"
 
 namespace quipu {
@@ -51,10 +52,11 @@ void journal_reader::on_fetch(wire::Fetch::Reader fetch, const address& asker, o
     if (frame && fetch.getHeads()) {
       frame = as_head(std::move(*frame), asker.node != out.self.node);
     }
-    if (!frame) {
+    if (frame) {
+      out.send(asker, std::move(*frame));
+    } else if (count == 0 || source.shard != metalog_shard) {
       break;
     }
-    out.send(asker, std::move(*frame));
   }
   ++fetches_;
   draft<wire::Fetched> fetched;
@@ -64,33 +66,21 @@ void journal_reader::on_fetch(wire::Fetch::Reader fetch, const address& asker, o
 }
 
 void journal_reader::on_survey(wire::Survey::Reader survey, const address& asker, outbox& out) {
-  draft<wire::Surveyed> answer;
-  answer->setColor(survey.getColor());
-  answer->setTerm(survey.getTerm());
-  const lane cuts{color_id{survey.getColor()}, term_id{survey.getTerm()}, metalog_shard};
-  const bool knows = find_last_cut(cuts, *answer);
+  term_survey found{*journal_, [this](const frame_key& key) { return read(key); }};
+  for (const auto shard : survey.getShards()) {
+    if (!found.look_at({color_id{survey.getColor()}, term_id{survey.getTerm()}, shard_id{shard}})) {
+      return;
+    }
+  }
   // Asked last, so that no answer carries an earlier opening than the one that it came from.
-  if (const auto status = journal_->status(); knows && !status.failure) {
+  if (const auto status = journal_->status(); !status.failure) {
+    draft<wire::Surveyed> answer{1_KiB};
+    answer->setColor(survey.getColor());
+    answer->setTerm(survey.getTerm());
     answer->setOpening(status.opening);
+    found.write(answer->initTail());
     out.send(asker, answer.done());
   }
-}
-
-/// False if the catalog cannot be read: that must not pass for a journal with no cuts.
-bool journal_reader::find_last_cut(const lane& cuts, wire::Surveyed::Builder answer) {
-  for (key_range range = key_range::of(cuts); range.last.number > 0; --range.last.number) {
-    const auto last = journal_->last_in(range);
-    if (!last || !*last) {
-      return last.has_value();
-    }
-    if (const auto cut = read(**last)) {
-      answer.setLast(cut->as<wire::Cut>());
-      return true;
-    }
-    answer.setDamaged(true);
-    range.last.number = std::max((*last)->number, 1U);
-  }
-  return true;
 }
 
 std::optional<message> journal_reader::read(const frame_key& key) {

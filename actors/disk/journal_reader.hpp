@@ -21,7 +21,7 @@ public:
 private:
   void on_fetch(wire::Fetch::Reader fetch, const address& asker, outbox& out);
   void on_survey(wire::Survey::Reader survey, const address& asker, outbox& out);
-  bool find_last_cut(const lane& cuts, wire::Surveyed::Builder answer);
+
   /// Nothing if the frame is absent or damaged. The journal remembers damage for the keeper.
   std::optional<message> read(const frame_key& key);
 

@@ -28,7 +28,12 @@ void journal_writer::receive(const envelope& mail, outbox& out) {
     out.send(mail.from, health());
   } else if (!failure_ && (mail.body.is<wire::Batch>() || mail.body.is<wire::Cut>())) {
     waiting_.push_back(stored_frame(mail.body));
-    senders_.push_back(mail.from);
+    senders_.emplace_back(mail.from);
+    if (const auto cut =
+            mail.body.is<wire::Batch>() ? cut_of(mail.body.as<wire::Batch>()) : std::nullopt) {
+      waiting_.push_back(stored_frame(*cut));
+      senders_.emplace_back();
+    }
   }
 }
 
@@ -79,10 +84,12 @@ boost::json::object journal_writer::inspect() const {
 void journal_writer::acknowledge(outbox& out) {
   std::size_t bytes = 0;
   for (std::size_t index = 0; index < waiting_.size(); ++index) {
-    draft<wire::Synced> synced{0};
-    write(synced->initLane(), waiting_[index].key.lane);
-    synced->setNumber(waiting_[index].key.number);
-    out.send(senders_[index], synced.done());
+    if (const auto& sender = senders_[index]) {
+      draft<wire::Synced> synced{0};
+      write(synced->initLane(), waiting_[index].key.lane);
+      synced->setNumber(waiting_[index].key.number);
+      out.send(*sender, synced.done());
+    }
     bytes += waiting_[index].bytes.size();
   }
   syncs_ += 1;

@@ -29,8 +29,8 @@ private:
   std::shared_ptr<journal> journal_;
   metrics& metrics_;
   std::vector<frame> waiting_;
-  /// Of each waiting frame.
-  std::vector<address> senders_;
+  /// Of each waiting frame, unless it is a cut that came inside its batch.
+  std::vector<std::optional<address>> senders_;
   /// Set until the journal has been reopened. Frames that arrive meanwhile are discarded.
   std::optional<error> failure_;
   duration reopen_delay_{};

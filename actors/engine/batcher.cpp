@@ -1,5 +1,6 @@
 #include "actors/engine/batcher.hpp"
 
+#include "actors/tree/merged_requests.hpp"
 #include "messages/failure.hpp"
 
 namespace quipu {
@@ -57,6 +58,20 @@ std::vector<message> batcher::send_batches(const mark& at, outbox& out) {
   if (shards_.empty()) {
     open_shards(out);
   }
+  deal_arrivals();
+  if (view_.live->order() == color_order::TREE) {
+    request_cuts(out);
+    return sent;
+  }
+  for (shard& own : shards_) {
+    while (may_send(own)) {
+      sent.push_back(replicate(pack(own, {}, out.now), own.id, out));
+    }
+  }
+  return sent;
+}
+
+void batcher::deal_arrivals() {
   for (; !arrived_.empty(); arrived_.pop_front()) {
     // One writer keeps to one shard, which keeps its entries in order.
     const std::uint64_t writer = arrived_.front().body.as<wire::Submission>().getWriter();
@@ -64,11 +79,37 @@ std::vector<message> batcher::send_batches(const mark& at, outbox& out) {
     own.waiting_bytes += arrived_.front().body.size();
     own.waiting.push_back(std::move(arrived_.front()));
   }
-  for (shard& own : shards_) {
-    while (may_send(own)) {
-      sent.push_back(pack(own, out.now));
-      replicate(sent.back(), own.id, out);
+}
+
+void batcher::request_cuts(outbox& out) {
+  const std::size_t earlier = awaiting_cuts_.size();
+  for (std::size_t place = 0; place < shards_.size(); ++place) {
+    for (; may_send(shards_[place]); ++shards_[place].promised) {
+      awaiting_cuts_.push_back(place);
     }
+  }
+  if (const std::size_t count = awaiting_cuts_.size() - earlier; count != 0) {
+    const std::uint32_t leaf = view_.live->shards[raw(shards_.front().id)].leaf;
+    out.send(view_.live->tree_node_at(color_, leaf), ask_for_cuts(count));
+  }
+}
+
+// A batch may take entries that came after its cut was issued: no later cut can be applied, and so
+// no later entry be answered, before this one is durable.
+std::vector<message> batcher::on(wire::Cuts::Reader granted, const address& leaf, const mark& at,
+                                 outbox& out) {
+  std::vector<message> sent;
+  if (!view_.running() || leaf.term != view_.term) {
+    return sent;
+  }
+  deal_arrivals();
+  for (std::uint32_t step = 0; step < granted.getCount(); ++step) {
+    ensure(!awaiting_cuts_.empty(), "an engine is given the cuts that it asked for");
+    shard& own = shards_[awaiting_cuts_.front()];
+    awaiting_cuts_.pop_front();
+    --own.promised;
+    const own_cut cut{granted.getFirst() + step, log_time_at(granted.getTime() + step), at.cut};
+    sent.push_back(replicate(pack(own, cut, out.now), own.id, out));
   }
   return sent;
 }
@@ -88,11 +129,14 @@ void batcher::open_shards(outbox& out) {
 }
 
 bool batcher::may_send(const shard& own) const {
-  return !own.waiting.empty() && own.in_flight_bytes < shard_credit_bytes &&
-         (own.in_flight.size() < small_batches_in_flight || own.waiting_bytes >= batch_bytes_);
+  const std::size_t batches = own.in_flight.size() + own.promised;
+  const std::size_t promised_bytes = own.promised * batch_bytes_;
+  return own.waiting_bytes > promised_bytes && batches < shard_window &&
+         own.in_flight_bytes + promised_bytes < shard_credit_bytes &&
+         (batches < small_batches_in_flight || own.waiting_bytes - promised_bytes >= batch_bytes_);
 }
 
-message batcher::pack(shard& own, instant now) {
+message batcher::pack(shard& own, const own_cut& cut, instant now) {
   sent_batch& next = own.in_flight.emplace_back(sent_batch{.sent = now});
   for (std::size_t records = 0; !own.waiting.empty() && next.bytes < batch_bytes_;
        own.waiting.pop_front()) {
@@ -112,6 +156,9 @@ message batcher::pack(shard& own, instant now) {
   batch->setTerm(raw(view_.term));
   batch->setShard(raw(own.id));
   batch->setNumber(++own.last_number);
+  batch->setCut(cut.number);
+  batch->setTime(raw(cut.time));
+  batch->setCommitted(cut.committed);
   auto parts = batch->initSubmissions(next.parts.size());
   for (capnp::uint index = 0; index < parts.size(); ++index) {
     parts.setWithCaveats(index, next.parts[index].body.as<wire::Submission>());
@@ -119,7 +166,7 @@ message batcher::pack(shard& own, instant now) {
   return batch.done();
 }
 
-void batcher::replicate(const message& batch, shard_id id, outbox& out) const {
+message batcher::replicate(message batch, shard_id id, outbox& out) const {
   const auto& replicas = view_.live->shards[raw(id)].replicas;
   for (const node_id node : replicas) {
     out.send({node, role_kind::replica, color_, view_.term, raw(id)}, batch);
@@ -131,6 +178,7 @@ void batcher::replicate(const message& batch, shard_id id, outbox& out) const {
       out.send({node, role_kind::engine, color_}, *head);
     }
   }
+  return batch;
 }
 
 void batcher::on_applied(const hearing& heard, seqnum position, outbox& out) {
@@ -173,6 +221,7 @@ void batcher::on_term_ended() {
   }
   std::ranges::move(arrived_, std::back_inserter(again));
   arrived_ = std::move(again);
+  awaiting_cuts_.clear();
 }
 
 }  // namespace quipu

@@ -7,6 +7,7 @@
 #include "actors/metrics.hpp"
 #include "actors/role.hpp"
 #include "actors/tuning.hpp"
+#include "messages/order.capnp.h"
 
 namespace quipu {
 
@@ -20,8 +21,13 @@ public:
   /// A submission from anything but a client's connection is not answered.
   void submit(const envelope& mail, outbox& out);
   void hang_up(const address& client);
-  /// Returns the batches that it sent. `at` is how far the engine has applied the log.
+  /// These two return the batches that they sent. `at` is how far the engine has applied the log.
+  /// In
+  /// tree order the first only asks for cuts, and a batch takes all that is waiting when its cut
+  /// comes.
   std::vector<message> send_batches(const mark& at, outbox& out);
+  std::vector<message> on(wire::Cuts::Reader granted, const address& leaf, const mark& at,
+                          outbox& out);
   void on_applied(const hearing& heard, seqnum position, outbox& out);
   void on_term_ended();
 
@@ -47,12 +53,22 @@ private:
     std::deque<sent_batch> in_flight;
     std::uint32_t last_number = 0;
     std::size_t in_flight_bytes = 0;
+    /// Cuts that have been asked for and have not come.
+    std::uint32_t promised = 0;
+  };
+  /// A place in tree order.
+  struct own_cut {
+    std::uint32_t number = 0;
+    log_time time;
+    std::uint32_t committed = 0;
   };
 
   void open_shards(outbox& out);
   bool may_send(const shard& own) const;
-  message pack(shard& own, instant now);
-  void replicate(const message& batch, shard_id id, outbox& out) const;
+  void deal_arrivals();
+  void request_cuts(outbox& out);
+  message pack(shard& own, const own_cut& cut, instant now);
+  message replicate(message batch, shard_id id, outbox& out) const;
 
   color_id color_;
   const color_view& view_;
@@ -63,6 +79,8 @@ private:
   std::deque<submission> arrived_;
   /// Of the term that is being applied.
   std::vector<shard> shards_;
+  /// The place in `shards_` that each cut still to come is for.
+  std::deque<std::size_t> awaiting_cuts_;
   std::size_t bytes_ = 0;
 };
 

@@ -16,12 +16,20 @@ follower::follower(color_id color, mark at, const color_view& view, judge& judgi
                    fetcher& fetching)
     : color_{color}, view_{view}, judge_{judging}, fetcher_{fetching}, at_{std::move(at)} {}
 
-void follower::offer(const message& frame, bool asked_for) {
+// An engine keeps its own, so that in tree order some engine can always commit the next cut.
+void follower::offer(const message& frame, origin from) {
   const frame_key key = key_of(frame);
   const bool is_batch = frame.is<wire::Batch>();
+  if (const auto cut =
+          is_batch && key.lane.term >= at_.term ? cut_of(frame.as<wire::Batch>()) : std::nullopt) {
+    expect(key.lane.term, cut->as<wire::Cut>().getNumber());
+    offer(*cut, from);
+  }
   // Frames that were fetched for readers count as asked for too, so only the next one is exempt.
   const bool is_next = key.lane.term == at_.term && at_.covers({key.lane, key.number - 1});
-  if (at_.covers(key) || (frame_bytes_ > waiting_bytes * (asked_for ? 2 : 1) && !is_next) ||
+  const bool is_crowded =
+      from != origin::own && frame_bytes_ > waiting_bytes * (from == origin::fetched ? 2 : 1);
+  if (at_.covers(key) || (is_crowded && !is_next) ||
       (is_batch && frame.as<wire::Batch>().getForm() == wire::Batch::Form::THINNED)) {
     return;
   }
@@ -37,6 +45,36 @@ void follower::commit(term_id term, std::uint32_t cut) {
   committed_ = std::max(committed_, std::pair{term, cut});
 }
 
+void follower::note_durable(term_id term, shard_id shard, std::uint32_t batch) {
+  if (term > durable_term_) {
+    durable_term_ = term;
+    durable_.clear();
+  }
+  if (term == durable_term_) {
+    durable_[shard] = std::max(durable_[shard], batch);
+  }
+}
+
+bool follower::awaits_commit() const {
+  const auto is_ahead = [&](const auto& each) { return each.second > at_.progress_of(each.first); };
+  return at_.term == view_.term && at_.cut >= last_committed() &&
+         (issued_ > std::pair{at_.term, at_.cut} ||
+          (durable_term_ == at_.term && std::ranges::any_of(durable_, is_ahead)));
+}
+
+bool follower::is_next_committed() {
+  if (at_.cut >= last_committed() && durable_term_ == at_.term) {
+    if (const auto next = frames_.find({{color_, at_.term, metalog_shard}, at_.cut + 1});
+        next != frames_.end()) {
+      const auto cut = next->second.as<wire::Cut>();
+      if (durable_[shard_id{cut.getShard()}] >= cut.getBatch()) {
+        commit(at_.term, cut.getNumber());
+      }
+    }
+  }
+  return at_.cut < last_committed();
+}
+
 std::uint32_t follower::last_committed() const {
   return view_.end_of(at_.term).value_or(committed_.first == at_.term ? committed_.second : 0);
 }
@@ -45,7 +83,7 @@ follower::event follower::step(outbox& out) {
   if (std::exchange(heard_, false)) {
     hearing_.reset();
   }
-  if (!within_cut_ && at_.cut >= last_committed()) {
+  if (!within_cut_ && !is_next_committed()) {
     return view_.end_of(at_.term) ? finish_term() : event::waiting;
   }
   const frame_key next{{color_, at_.term, metalog_shard}, at_.cut + 1};
@@ -61,10 +99,10 @@ follower::event follower::step(outbox& out) {
 }
 
 follower::event follower::step_through(wire::Cut::Reader cut, outbox& out) {
-  const auto progress = cut.getProgress();
-  at_.progress.resize(progress.size());
-  for (std::uint16_t shard = 0; shard < progress.size(); ++shard) {
-    if (at_.progress[shard] == progress[shard]) {
+  const std::size_t shards = cut.hasProgress() ? cut.getProgress().size() : cut.getShard() + 1U;
+  at_.progress.resize(std::max(at_.progress.size(), shards));
+  for (std::uint16_t shard = cut.getShard(); shard < shards; ++shard) {
+    if (at_.progress[shard] >= ordered_through(cut, shard_id{shard})) {
       continue;
     }
     const frame_key key{{color_, at_.term, shard_id{shard}}, at_.progress[shard] + 1};
@@ -117,13 +155,15 @@ const message* follower::frame(const frame_key& key, std::uint32_t through, outb
   return nullptr;
 }
 
-/// By the last of the committed cuts that are here and follow on from the next one.
+/// By the committed cuts that are here, from the next one on, which orders one of its batches.
 std::uint32_t follower::furthest_ordered(shard_id shard) const {
   const lane cuts{color_, at_.term, metalog_shard};
   const std::uint32_t last = std::clamp(last_committed(), at_.cut + 1, at_.cut + frames_per_fetch);
-  return std::prev(frames_.upper_bound({cuts, last}))
-      ->second.as<wire::Cut>()
-      .getProgress()[raw(shard)];
+  std::uint32_t furthest = 0;
+  for (auto each = frames_.upper_bound({cuts, last}); furthest == 0;) {
+    furthest = ordered_through((--each)->second.as<wire::Cut>(), shard);
+  }
+  return furthest;
 }
 
 void follower::forget(const frame_key& key) {
@@ -141,6 +181,11 @@ void follower::give_up(const frame_key& frame) {
 
 std::uint64_t follower::lag() const {
   std::uint64_t cuts = committed_.first >= std::max(view_.term, at_.term) ? committed_.second : 0;
+  // Of the cuts that an owner has issued, only those that are in flight can be uncommitted.
+  if (view_.live && issued_.first == view_.term) {
+    const std::uint64_t in_flight = shard_window * view_.live->shards.size();
+    cuts = std::max(cuts + in_flight, std::uint64_t{issued_.second}) - in_flight;
+  }
   for (term_id term = at_.term; view_.end_of(term); term = after(term)) {
     cuts += *view_.end_of(term);
   }

@@ -14,9 +14,21 @@ public:
 
   follower(color_id color, mark at, const color_view& view, judge& judging, fetcher& fetching);
 
-  /// A Batch or a Cut, committed or not. One that was not asked for is dropped if many are waiting.
-  void offer(const message& frame, bool asked_for);
+  /// How readily a frame is dropped when many are waiting.
+  enum class origin : std::uint8_t { unasked, fetched, own };
+
+  /// A Batch or a Cut, committed or not.
+  void offer(const message& frame, origin from);
   void commit(term_id term, std::uint32_t cut);
+  /// In tree order, a cut is committed once its batch is durable and all earlier cuts are
+  /// committed.
+  void note_durable(term_id term, shard_id shard, std::uint32_t batch);
+  /// The owner has issued this cut.
+  void expect(term_id term, std::uint32_t cut) {
+    issued_ = std::max(issued_, std::pair{term, cut});
+  }
+  /// There is a cut after those that it knows to be committed.
+  bool awaits_commit() const;
   event step(outbox& out);
 
   /// No node could supply the frame: stop asking for it until `retry`.
@@ -37,6 +49,7 @@ public:
 
 private:
   std::uint32_t last_committed() const;
+  bool is_next_committed();
   event step_through(wire::Cut::Reader cut, outbox& out);
   event finish_term();
   const message* frame(const frame_key& key, std::uint32_t through, outbox& out);
@@ -53,6 +66,10 @@ private:
   std::optional<hearing> hearing_;
   bool heard_ = false;
   std::pair<term_id, std::uint32_t> committed_{};
+  std::pair<term_id, std::uint32_t> issued_{};
+  /// The last durable batch of each shard, in the latest term that has been heard of.
+  term_id durable_term_{};
+  std::map<shard_id, std::uint32_t> durable_;
 
   std::map<frame_key, message> frames_;
   std::size_t frame_bytes_ = 0;

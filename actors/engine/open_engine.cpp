@@ -27,6 +27,7 @@ open_engine::open_engine(color_id color, const color_view& view, wire::Stored::R
       judge_{index_},
       fetcher_{view, seed},
       follower_{color, checkpointer_.saved(), view, judge_, fetcher_},
+      durability_{color, view, follower_},
       batcher_{color, view, tuned, meters},
       tail_{color, view, seed},
       cache_{color, tuned.record_cache_bytes, fetcher_, meters},
@@ -42,11 +43,8 @@ void open_engine::receive(const envelope& mail, outbox& out) {
   } else if (body.is<wire::Queries>()) {
     reads_.add(mail, out);
   } else if (body.is<wire::Batch>() || body.is<wire::Cut>()) {
-    on_frame(body, mail.from.kind == role_kind::reader, out);
-  } else if (body.is<wire::Committed>()) {
-    on(body.as<wire::Committed>());
-  } else if (body.is<wire::Tail>()) {
-    on(body.as<wire::Tail>(), mail.from);
+    const bool fetched = mail.from.kind == role_kind::reader;
+    on_frame(body, fetched ? follower::origin::fetched : follower::origin::unasked, out);
   } else if (body.is<wire::Credit>()) {
     reads_.repay(mail.from, body.as<wire::Credit>().getBytes(), out);
   } else if (body.is<wire::Hangup>()) {
@@ -63,27 +61,52 @@ void open_engine::receive(const envelope& mail, outbox& out) {
     reads_.on_tables(body, out);
   } else {
     body.visit<wire::Aux, wire::AuxReply>([&](auto each) { aux_.on(each); });
+    from_order(mail, out);
   }
 }
 
-void open_engine::on_frame(const message& frame, bool fetched, outbox& out) {
-  follower_.offer(frame, fetched);
+void open_engine::from_order(const envelope& mail, outbox& out) {
+  const message& body = mail.body;
+  if (body.is<wire::Cuts>()) {
+    on_sent(batcher_.on(body.as<wire::Cuts>(), mail.from, follower_.at(), out), out);
+  } else if (body.is<wire::Progress>()) {
+    durability_.on(body.as<wire::Progress>(), mail.from);
+  } else if (body.is<wire::Durable>()) {
+    durability_.on(body.as<wire::Durable>());
+  } else if (body.is<wire::AskDurable>()) {
+    durability_.on_question(mail.from, out);
+  } else if (body.is<wire::Committed>()) {
+    on(body.as<wire::Committed>());
+  } else if (body.is<wire::Tail>()) {
+    on(body.as<wire::Tail>(), mail.from);
+  }
+}
+
+void open_engine::on_sent(const std::vector<message>& batches, outbox& out) {
+  for (const message& batch : batches) {
+    on_frame(batch, follower::origin::own, out);
+  }
+}
+
+void open_engine::on_frame(const message& frame, follower::origin from, outbox& out) {
+  follower_.offer(frame, from);
   if (frame.is<wire::Batch>()) {
     cache_.put(frame);
-    if (fetched) {
+    if (from == follower::origin::fetched) {
       reads_.on_batch(key_of(frame), out);
     }
   }
 }
 
 void open_engine::on(wire::Committed::Reader news) {
-  follower_.offer(copy_of(news.getCut()), false);
+  follower_.offer(copy_of(news.getCut()), follower::origin::unasked);
   follower_.commit(term_id{news.getCut().getTerm()}, news.getCut().getNumber());
 }
 
 void open_engine::on(wire::Tail::Reader answer, const address& sequencer) {
   if (const auto tail = tail_.on(answer, sequencer)) {
-    follower_.commit(view_.term, *tail);
+    view_.live->order() == color_order::TREE ? follower_.expect(view_.term, *tail)
+                                             : follower_.commit(view_.term, *tail);
   }
 }
 
@@ -118,9 +141,8 @@ void open_engine::on_new_view(outbox& out) {
 
 void open_engine::work(outbox& out) {
   follow(out);
-  for (const message& batch : batcher_.send_batches(follower_.at(), out)) {
-    on_frame(batch, false, out);
-  }
+  durability_.announce(out);
+  on_sent(batcher_.send_batches(follower_.at(), out), out);
   reads_.proceed(out);
   tail_.ask(out);
   if (follower_.between_cuts()) {
@@ -172,6 +194,7 @@ void open_engine::wake(outbox& out) {
   timer_.reset();
   fetcher_.tick(out);
   follower_.retry();
+  durability_.tick(out);
   end_fetches(out);
   aux_.tick(out.now);
   enforce_retention(out);
@@ -193,7 +216,7 @@ void open_engine::enforce_retention(outbox& out) {
 
 void open_engine::arm_timer(outbox& out) {
   std::optional<instant> due = reads_.next_alarm();
-  if (fetcher_.busy() || tail_.busy() || aux_.busy() || follower_.missing() ||
+  if (fetcher_.busy() || tail_.busy() || aux_.busy() || durability_.busy() || follower_.missing() ||
       checkpointer_.has_unsaved(follower_.at()) || checkpointer_.retains()) {
     due = std::min(due.value_or(instant::max()), out.now + tick_period);
   }

@@ -2,6 +2,7 @@
 
 #include "actors/engine/batcher.hpp"
 #include "actors/engine/checkpointer.hpp"
+#include "actors/engine/durability.hpp"
 #include "actors/engine/engine_status.hpp"
 #include "actors/engine/follower.hpp"
 #include "actors/engine/reads.hpp"
@@ -26,7 +27,9 @@ public:
   boost::json::object inspect() const;
 
 private:
-  void on_frame(const message& frame, bool fetched, outbox& out);
+  void from_order(const envelope& mail, outbox& out);
+  void on_frame(const message& frame, follower::origin from, outbox& out);
+  void on_sent(const std::vector<message>& batches, outbox& out);
   void on(wire::Committed::Reader news);
   void on(wire::Tail::Reader answer, const address& sequencer);
   void on(wire::Loaded::Reader loaded, outbox& out);
@@ -48,6 +51,7 @@ private:
   judge judge_;
   fetcher fetcher_;
   follower follower_;
+  durability durability_;
   batcher batcher_;
   tail_check tail_;
   record_cache cache_;

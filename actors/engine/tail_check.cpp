@@ -30,7 +30,7 @@ std::optional<std::uint32_t> tail_check::on(wire::Tail::Reader answer, const add
     return std::nullopt;
   }
   if (sequencer.node == view_.live->sequencers.front()) {
-    asked_->tail = answer.getCommitted();
+    asked_->tail = answer.getCut();
   }
   if (++asked_->answers < view_.live->quorum || !asked_->tail) {
     return std::nullopt;

@@ -18,7 +18,7 @@ void sequencer::receive(const envelope& mail, outbox& out) {
   } else if (mail.body.is<wire::AskTail>()) {
     draft<wire::Tail> tail;
     tail->setRound(mail.body.as<wire::AskTail>().getRound());
-    tail->setCommitted(committed_);
+    tail->setCut(tail_);
     out.send(mail.from, tail.done());
   }
 }
@@ -31,8 +31,8 @@ primary::primary(color_id color, placement placed, log_time start)
     : sequencer{placed.sequencer_at(color, 0)},
       color_{color},
       placed_{std::move(placed)},
-      ordered_(placed_.shards.size()),
-      time_{start} {
+      clock_{start},
+      ordered_(placed_.shards.size()) {
   for (const auto& shard : placed_.shards) {
     progress_.emplace_back(shard.replicas.size());
   }
@@ -44,7 +44,7 @@ void primary::receive(const envelope& mail, outbox& out) {
   } else if (mail.body.is<wire::CutSynced>()) {
     on(mail.body.as<wire::CutSynced>(), out);
   } else if (mail.body.is<wire::Clock>()) {
-    clock_offset_ = duration{mail.body.as<wire::Clock>().getOffset()};
+    clock_.set(mail.body.as<wire::Clock>());
   } else {
     sequencer::receive(mail, out);
   }
@@ -61,7 +61,7 @@ void primary::on(wire::CutSynced::Reader report, outbox& out) {
   if (report.getNumber() != proposed_ || ++copies_ != placed_.quorum) {
     return;
   }
-  committed_ = proposed_;
+  tail_ = proposed_;
   draft<wire::Committed> news{cut_.size()};
   news->setCut(cut_.as<wire::Cut>());
   const message committed = news.done();
@@ -73,7 +73,7 @@ void primary::on(wire::CutSynced::Reader report, outbox& out) {
 // One cut at a time: what arrives meanwhile makes the next one bigger, and any copy of a cut proves
 // that all before it are committed, which is what lets a seal ask only for the last.
 void primary::idle(outbox& out) {
-  if (committed_ != proposed_) {
+  if (tail_ != proposed_) {
     return;
   }
   if (auto progress = common_progress(); progress != ordered_) {
@@ -92,13 +92,13 @@ std::vector<std::uint32_t> primary::common_progress() const {
 
 void primary::propose_cut(std::vector<std::uint32_t> progress, outbox& out) {
   ordered_ = std::move(progress);
-  time_ = std::max(time_ + duration{1}, log_time{out.now.time_since_epoch() + clock_offset_});
+  const log_time time = clock_.stamp(out.now, 1);
   copies_ = 0;
   draft<wire::Cut> cut{ordered_.size() * sizeof(std::uint32_t)};
   cut->setColor(raw(color_));
   cut->setTerm(raw(placed_.term));
   cut->setNumber(++proposed_);
-  cut->setTime(raw(time_));
+  cut->setTime(raw(time));
   fill(cut->initProgress(ordered_.size()), ordered_);
   cut_ = cut.done();
   for (std::size_t index = 0; index < placed_.sequencers.size(); ++index) {
@@ -109,8 +109,8 @@ void primary::propose_cut(std::vector<std::uint32_t> progress, outbox& out) {
 boost::json::object primary::inspect() const {
   auto state = sequencer::inspect();
   state["primary"] = true;
-  state["committed_cut"] = committed_;
-  state["time"] = format_time(time_);
+  state["committed_cut"] = tail_;
+  state["time"] = format_time(clock_.last());
   state["ordered_batches"] = boost::json::value_from(ordered_);
   return state;
 }

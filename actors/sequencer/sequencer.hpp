@@ -2,11 +2,13 @@
 
 #include "actors/placement.hpp"
 #include "actors/role.hpp"
+#include "actors/sequencer/cut_clock.hpp"
 #include "messages/order.capnp.h"
 
 namespace quipu {
 
-/// Keeps one copy of a term's metalog. That it still answers shows that it is not sealed.
+/// Keeps one copy of a term's metalog; in tree order it is a backup, which is sent none. That it
+/// still answers shows that it is not sealed.
 class sequencer : public role {
 public:
   explicit sequencer(const address& primary) : primary_{primary} {}
@@ -15,8 +17,8 @@ public:
   boost::json::object inspect() const override;
 
 protected:
-  /// The highest cut that is known here to be durable.
-  std::uint32_t committed_ = 0;
+  /// The cut that a latest read has to wait for, as far as is known here.
+  std::uint32_t tail_ = 0;
 
 private:
   address primary_;
@@ -43,12 +45,11 @@ private:
   placement placed_;
   /// By shard, then by replica in the placement's order.
   std::vector<std::vector<std::uint32_t>> progress_;
-  duration clock_offset_{};
+  cut_clock clock_;
 
   // The last cut proposed, and how many sequencers have synced it.
   std::uint32_t proposed_ = 0;
   std::vector<std::uint32_t> ordered_;
-  log_time time_;
   message cut_;
   std::uint32_t copies_ = 0;
 };

@@ -35,7 +35,7 @@ void replica::idle(outbox& out) {
   reported_ = synced_;
   draft<wire::Progress> progress;
   progress->setSynced(synced_);
-  out.send(primary_, progress.done());
+  out.send(listener_, progress.done());
 }
 
 boost::json::object replica::inspect() const {

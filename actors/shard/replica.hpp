@@ -6,10 +6,11 @@
 
 namespace quipu {
 
-/// Stores one shard's batches for one term, and tells the primary how far it has come.
+/// Stores one shard's batches for one term, and tells a listener how far it has come: the primary,
+/// or in tree order the shard's engine.
 class replica final : public role {
 public:
-  explicit replica(const address& primary) : primary_{primary} {}
+  explicit replica(const address& listener) : listener_{listener} {}
 
   void receive(const envelope& mail, outbox& out) override;
   void idle(outbox& out) override;
@@ -18,7 +19,7 @@ public:
 private:
   void on_synced(std::uint32_t number);
 
-  address primary_;
+  address listener_;
   std::uint64_t received_bytes_ = 0;
   std::uint32_t synced_ = 0;
   std::uint32_t reported_ = 0;

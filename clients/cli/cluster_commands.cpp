@@ -69,6 +69,9 @@ json::object swap_options::argument() const {
   if (to) {
     argument["to"] = *to;
   }
+  if (tree_node) {
+    argument["tree_node"] = *tree_node;
+  }
   return argument;
 }
 

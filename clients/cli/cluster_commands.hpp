@@ -19,6 +19,7 @@ struct drain_options {
 struct swap_options {
   std::string color = "main";
   std::optional<std::string> to;
+  std::optional<std::string> tree_node;
 
   boost::json::object argument() const;
 };

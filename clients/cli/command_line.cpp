@@ -210,6 +210,7 @@ private:
 
   command_syntax::option add_swap_options(command_syntax command) {
     command.text("--to NODE", drill_.swap.to, "Where the sequencer goes");
+    command.text("--tree-node NAME", drill_.swap.tree_node, "Move this tree node instead");
     return command.text("COLOR", drill_.swap.color, "Such as main");
   }
 

@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 
 constexpr auto request_timeout = 10s;
 constexpr auto expiry_period = 50ms;
-constexpr std::size_t most_colors = 256;
+constexpr std::size_t most_sessions = 512;
 
 /// Carries one session through the front door. It connects, and runs a timer, only on demand.
 class carrier : public std::enable_shared_from_this<carrier> {
@@ -143,7 +143,7 @@ result<session*> color_sessions::use(const std::string& color) {
     return &found->second->use();
   }
   state_->forget_unknown_colors();
-  if (carriers.size() >= most_colors && color != main_color) {
+  if (carriers.size() >= most_sessions && color != main_color) {
     return fail(error_code::overloaded, "requests for too many colors are under way: try again");
   }
   const auto added = std::make_shared<carrier>(color, state_->executor, state_->door);

@@ -79,6 +79,9 @@ void swap_sequencer(call& asked) {
   if (const auto node = asked.value("to")) {
     argument["to"] = checked_name(asked, "node", *node);
   }
+  if (const auto moved = asked.value("tree_node")) {
+    argument["tree_node"] = *moved;
+  }
   command(asked, "swap", argument);
 }
 

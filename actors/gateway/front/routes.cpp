@@ -51,7 +51,7 @@ constexpr auto log_routes = std::to_array<http_route>({
     {"POST", "/v1/nodes/{node}/drain", drain_node},
     {"DELETE", "/v1/nodes/{node}/drain", cancel_drain},
     {"POST", "/v1/nodes/{node}/lose-disk", lose_disk},
-    {"POST", "/v1/colors/{color}/swap", swap_sequencer, "to"},
+    {"POST", "/v1/colors/{color}/swap", swap_sequencer, "to tree_node"},
     {"GET", "/healthz", get_health},
     {"GET", "/readyz", get_readiness},
     {"GET", "/metrics", get_metrics},

@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "cluster/term_ending.hpp"
+#include "cluster/end_proof.hpp"
 
 namespace quipu {
 namespace {

@@ -118,14 +118,14 @@ TEST_CASE_FIXTURE(disk_roles, "a fetch ends with the frame that takes it past th
 }
 
 TEST_CASE_FIXTURE(disk_roles, "a survey gives the last readable cut, and owns up to damage") {
-  CHECK_FALSE(survey().at(0).body.as<wire::Surveyed>().hasLast());
+  CHECK(survey().at(0).body.as<wire::Surveyed>().getTail().getCuts().size() == 0);
   for (const auto& key : {cut_at(1), cut_at(2), cut_at(9, 2)}) {
     store(*log, frame_for(key));
   }
   const auto check = [&](std::uint32_t last, bool damaged) {
     const message answer = survey().at(0).body;
-    CHECK(answer.as<wire::Surveyed>().getLast().getNumber() == last);
-    CHECK(answer.as<wire::Surveyed>().getDamaged() == damaged);
+    CHECK(answer.as<wire::Surveyed>().getTail().getCuts()[0].getNumber() == last);
+    CHECK(answer.as<wire::Surveyed>().getTail().getDamaged() == damaged);
   };
   check(2, false);
   damage(signature_of(cut_at(2)));
