@@ -15,7 +15,8 @@ cluster_routes routes_from(wire::Routes::Reader stored) {
                       {},
                       obstacle_of(stored),
                       vector_of<node_id>(stored.getPeers()),
-                      duration{stored.getClockOffset()}};
+                      duration{stored.getClockOffset()},
+                      color_id{stored.getHighestColor()}};
   for (const auto each : stored.getColors()) {
     read.colors[each.getName()] = {color_id{each.getColor()},
                                    node_id{each.getReader()},

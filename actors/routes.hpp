@@ -30,6 +30,7 @@ struct cluster_routes {
   std::optional<error> obstacle{error{error_code::unavailable, "the node is starting"}};
   std::vector<node_id> peers;
   duration clock_offset{};
+  color_id highest_color{};
 };
 
 cluster_routes routes_from(wire::Routes::Reader stored);

@@ -168,6 +168,7 @@ message briefings::duties(const situation& state) {
   }
   draft<wire::Duties> to{1024};
   fill(to->initSources(state.nodes.peers().size()), state.nodes.peers());
+  to->setLastColor(raw(state.agreed.last_color));
   write_each(to->initColors(state.agreed.colors.size()), state.agreed.colors,
              [&](auto stored, const color_state& color) {
                write_duties(stored, state, color, repairs_[color.id]);
@@ -254,6 +255,7 @@ std::optional<error> briefings::lasting_obstacle(const situation& state, const c
 message briefings::routes(const situation& state) {
   draft<wire::Routes> to{1024};
   to->setCluster(raw(state.agreed.cluster));
+  to->setHighestColor(raw(state.agreed.last_color));
   fill(to->initPeers(state.nodes.peers().size()), state.nodes.peers());
   to->setClockOffset(clock_offset_.value_or(duration::zero()).count());
   if (state.agreed.version == 0) {

@@ -78,6 +78,7 @@ struct Routes {
   obstacle @2 :Client.Failure;  # Set while the node has no layout, and so knows no colors.
   peers @3 :List(UInt32);       # The other nodes that can be reached.
   clockOffset @4 :Int64;        # As in View.
+  highestColor @5 :UInt32;      # A color up to this id that is not listed has been removed.
 
   struct Route {
     name @0 :Text;

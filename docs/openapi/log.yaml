@@ -412,10 +412,11 @@ paths:
   /v1/colors/{color}/swap:
     post:
       operationId: swapSequencer
-      summary: Move a color's primary sequencer
+      summary: Move a color's first sequencer, or one of its tree nodes
       parameters:
         - $ref: "#/components/parameters/color"
         - $ref: "#/components/parameters/to_node"
+        - $ref: "#/components/parameters/tree_node"
       responses:
         "200":
           description: The new term has begun
@@ -593,6 +594,11 @@ components:
       in: query
       description: The node to move it to.
       schema: {$ref: "#/components/schemas/Name"}
+    tree_node:
+      name: tree_node
+      in: query
+      description: The tree node to move, instead of the sequencer.
+      schema: {type: string}
     Idempotency-Key:
       name: Idempotency-Key
       in: header

@@ -81,7 +81,7 @@ void coverage::observe_agreement(const envelope& mail) {
   body.visit<wire::Sealed>(
       [&](auto answer) { note("a seal is answered unsure", !answer.getSure()); });
   body.visit<wire::Surveyed>(
-      [&](auto survey) { note("a seal finds damage", survey.getDamaged()); });
+      [&](auto survey) { note("a seal finds damage", survey.getTail().getDamaged()); });
   body.visit<wire::Report>([&](auto report) {
     note("a disk is low", report.getHealth() == wire::Health::LOW);
     note("a disk stalls", report.getHealth() == wire::Health::STALLED);
