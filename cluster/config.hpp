@@ -40,7 +40,7 @@ struct node_config {
 };
 
 inline constexpr std::string_view tree_root = "root";
-inline constexpr color_order default_order = color_order::METALOG;
+inline constexpr color_order default_order = color_order::TREE;
 inline constexpr std::size_t most_colors = 256;
 
 std::string_view name_of(color_order order);

@@ -2,6 +2,7 @@ add_custom_target(tests)
 add_library(quipu_test_main STATIC unit/main.cpp)
 
 # quipu_test(NAME [USES target...]): a doctest program of the source files in the current folder.
+# One that simulates a cluster runs a second time, in metalog order.
 function(quipu_test name)
   cmake_parse_arguments(arg "" "" "USES" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -10,6 +11,10 @@ function(quipu_test name)
   target_precompile_headers(${name} REUSE_FROM quipu_messages)
   add_dependencies(tests ${name})
   add_test(NAME ${name} COMMAND ${name})
+  if(quipu_simulation IN_LIST arg_USES)
+    add_test(NAME ${name}_metalog COMMAND ${name} "--test-suite-exclude=any order")
+    set_tests_properties(${name}_metalog PROPERTIES ENVIRONMENT QUIPU_ORDER=metalog)
+  endif()
 endfunction()
 
 add_subdirectory(fakes)

@@ -49,6 +49,10 @@ public:
 
   std::optional<instant> next_alarm() const;
   std::size_t open() const { return open_.size(); }
+  std::size_t of_libraries() const {
+    return std::ranges::count_if(
+        open_, [](const auto& each) { return is_library(each.second.client.kind); });
+  }
 
 private:
   static constexpr std::size_t most_fetching = 32;

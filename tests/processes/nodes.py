@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import socket
@@ -21,6 +22,7 @@ MIB = 1 << 20
 PATIENCE = 60
 MOST_NODES = 8
 PEER_OFFSET = 50
+ORDER = os.environ.get("QUIPU_ORDER", "tree")
 SMALL_LIMITS = {"segment": "4MiB", "disk_reserve": "8MiB"}
 NO_ANSWER = (OSError, http.client.HTTPException)
 
@@ -262,6 +264,13 @@ def records_of(book):
     return f"/v1/books/{book}/records"
 
 
+def in_order(tables):
+    """Gives main, and each other color of these tables that names no order, the one under test."""
+    tables = tables if "[color.main]" in tables else f"{tables}\n[color.main]"
+    table = r"(?m)^\[color\.[^]]+]$(?!(\n[^[].*)*\norder)"
+    return re.sub(table, f'\\g<0>\norder = "{ORDER}"', tables)
+
+
 class Cluster:
     """A folder made by `quipu init`, and its nodes. None is started yet."""
 
@@ -287,7 +296,11 @@ class Cluster:
             lines.append(f'peer = "127.0.0.1:{node.peer_port}"')
             if roles and node.name in roles:
                 lines.append(f"roles = {json.dumps(roles[node.name])}")
-        lines += [colors, "[limits]", *(f'{key} = "{size}"' for key, size in self.limits.items())]
+        lines += [
+            in_order(colors),
+            "[limits]",
+            *(f'{key} = "{size}"' for key, size in self.limits.items()),
+        ]
         self.config.write_text("\n".join(lines) + "\n")
 
     def start(self):

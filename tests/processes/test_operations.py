@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from nodes import eventually
+from nodes import ORDER, eventually
 from workload import Workload
 
 
@@ -23,7 +23,7 @@ def test_every_node_describes_the_whole_cluster(shared):
         assert (status["name"], status["node"]) == (shared.name, node.name)
         assert names(status["nodes"]) == ["n1", "n2", "n3"]
         main = node.color()
-        assert (main["order"], main["copies"], main["failures_tolerated"]) == ("metalog", 3, 1)
+        assert (main["order"], main["copies"], main["failures_tolerated"]) == (ORDER, 3, 1)
         assert main["waiting_for"] is None
         assert main["sequencer"] == main["sequencers"][0]
 

@@ -11,7 +11,7 @@ using progress = std::vector<std::uint32_t>;
 /// Keeps the replicas' reports from the primary, and all news of commits from index A.
 class figure : public story {
 public:
-  figure() : story{{}, one_submission_per_batch()} {
+  figure() : story{{.order = color_order::METALOG}, one_submission_per_batch()} {
     for (node* each : around.installed()) {
       writers_[each->id] = &new_client(*each, {.patience = patience});
       await(submit(*writers_[each->id], record("enrolment")));

@@ -48,15 +48,20 @@ void rewrite(envelope& mail, Change&& change) {
   }
 }
 
+/// Answers a frame in the name of the journal that it is for.
+void acknowledge(node& sender, const envelope& mail) {
+  const frame_key key = key_of(mail.body);
+  draft<wire::Synced> early;
+  write(early->initLane(), key.lane);
+  early->setNumber(key.number);
+  sender.post({mail.to, mail.from, early.done()});
+}
+
 TEST_CASE("answering before the sync is caught") {
   hunt{}.catches(promise::synced, [](node& sender, envelope& mail) {
     if (mail.to.kind == role_kind::journal &&
         (mail.body.is<wire::Batch>() || mail.body.is<wire::Cut>())) {
-      const frame_key key = key_of(mail.body);
-      draft<wire::Synced> early;
-      write(early->initLane(), key.lane);
-      early->setNumber(key.number);
-      sender.post({mail.to, mail.from, early.done()});
+      acknowledge(sender, mail);
     }
     return !mail.body.is<wire::Synced>();
   });
@@ -96,7 +101,7 @@ TEST_CASE("a latest read that takes the primary's word without a quorum is caugh
 
 TEST_CASE("a restarted node's answer to a seal that is passed off as sure is caught") {
   const hunt wipes{{fault::blackout, fault::wiped_disk},
-                   {.nodes = std::vector<node_roles>(5), .sequencers = 2}};
+                   {.nodes = std::vector<node_roles>(5), .copies = 2, .sequencers = 2}};
   wipes.catches(promise::durable, [](node&, envelope& mail) {
     rewrite<wire::Sealed>(mail, [](auto answer) { answer.setSure(true); });
     return true;
@@ -125,6 +130,30 @@ TEST_CASE("a vote that is forgotten is caught") {
       promise::durable, [](node&, envelope& mail) {
         rewrite<wire::Vote>(mail, [](auto vote) { vote.disownValue(); });
         return true;
+      });
+}
+
+TEST_CASE("a tree's cut that counts as durable on one replica is caught") {
+  hunt{{fault::slow_disk}, {.order = color_order::TREE}}.catches(
+      promise::synced, [](node& sender, envelope& mail) {
+        for (std::size_t index = 0; index < 3 && mail.body.is<wire::Progress>(); ++index) {
+          envelope forged = mail;
+          forged.from.node = id_of_node(node_name(index));
+          sender.post(forged);
+        }
+        return true;
+      });
+}
+
+TEST_CASE("a tree's end that is not copied is caught") {
+  hunt{{fault::slow_link, fault::kill, fault::broken_link}, {.order = color_order::TREE}}.catches(
+      promise::synced, [](node& sender, envelope& mail) {
+        if (mail.from.kind != role_kind::supervisor || mail.to.kind != role_kind::journal ||
+            !mail.body.is<wire::Batch>()) {
+          return true;
+        }
+        acknowledge(sender, mail);
+        return false;
       });
 }
 

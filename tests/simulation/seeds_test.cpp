@@ -5,6 +5,9 @@
 namespace quipu::simulation {
 namespace {
 
+// These choose their orders themselves.
+TEST_SUITE_BEGIN("any order");
+
 TEST_CASE("a seed replays exactly, and another seed runs differently") {
   for (std::uint64_t seed = 1; seed <= 30; ++seed) {
     CAPTURE(seed);
@@ -23,6 +26,8 @@ TEST_CASE("thousands of seeds keep every promise, and reach every rare path") {
     CHECK_MESSAGE(probe.second > 0, "in no run: ", std::string{probe.first});
   }
 }
+
+TEST_SUITE_END();
 
 }  // namespace
 }  // namespace quipu::simulation

@@ -8,7 +8,11 @@ namespace quipu::simulation {
 namespace {
 
 constexpr std::array probes{"a ballot takes up another's value",
+                            "a batch is copied to end a term",
                             "a batch is dropped",
+                            "a batch outlives its cut",
+                            "a tree node merges requests",
+                            "an engine asks again what is durable",
                             "a cut is copied to end a term",
                             "a damaged frame is found",
                             "a deadline passes",
@@ -80,8 +84,15 @@ void coverage::observe_agreement(const envelope& mail) {
   });
   body.visit<wire::Sealed>(
       [&](auto answer) { note("a seal is answered unsure", !answer.getSure()); });
-  body.visit<wire::Surveyed>(
-      [&](auto survey) { note("a seal finds damage", survey.getTail().getDamaged()); });
+  body.visit<wire::Surveyed>([&](auto survey) {
+    note("a seal finds damage", survey.getTail().getDamaged());
+    note("a batch outlives its cut", survey.getTail().getTorn().size() != 0);
+  });
+  body.visit<wire::AskCuts>([&](auto request) {
+    note("a tree node merges requests",
+         mail.from.kind == role_kind::tree && request.getCount() > 1);
+  });
+  note("an engine asks again what is durable", body.is<wire::AskDurable>());
   body.visit<wire::Report>([&](auto report) {
     note("a disk is low", report.getHealth() == wire::Health::LOW);
     note("a disk stalls", report.getHealth() == wire::Health::STALLED);
@@ -93,9 +104,10 @@ void coverage::observe_agreement(const envelope& mail) {
       note("a disk is declared lost", member.getLost());
     }
   });
-  note("a cut is copied to end a term", body.is<wire::Cut>() &&
-                                            mail.from.kind == role_kind::supervisor &&
-                                            mail.to.kind == role_kind::journal);
+  if (mail.from.kind == role_kind::supervisor && mail.to.kind == role_kind::journal) {
+    note("a cut is copied to end a term", body.is<wire::Cut>());
+    note("a batch is copied to end a term", body.is<wire::Batch>());
+  }
 }
 
 void coverage::observe_data(const envelope& mail) {

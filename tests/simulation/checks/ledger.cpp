@@ -25,6 +25,8 @@ void ledger::observe(const envelope& mail) {
     term_story& story = terms_[color_id{cut.getColor()}][term_id{cut.getTerm()}];
     story.committed = std::max(story.committed, cut.getNumber());
     check_end(story, term_id{cut.getTerm()});
+  } else if (body.is<wire::Progress>() && mail.to.kind == role_kind::engine) {
+    on_progress(mail.from, body.as<wire::Progress>().getSynced());
   } else if (body.is<wire::View>()) {
     on_view(body.as<wire::View>(), mail.to.color);
   } else if (body.is<wire::Layout>()) {
@@ -42,15 +44,32 @@ void ledger::on_frame(const envelope& mail) {
     on_cut(key, mail.body);
   } else if (mail.body.as<wire::Batch>().getForm() == wire::Batch::Form::WHOLE) {
     check_same(key, batches_.try_emplace(key, mail.body).first->second, mail.body);
+    if (const auto cut = cut_of(mail.body.as<wire::Batch>())) {
+      on_cut(key_of(*cut), *cut);
+    }
   }
 }
 
 void ledger::on_cut(const frame_key& key, const message& cut) {
   auto& cuts = terms_[key.lane.color][key.lane.term].cuts;
-  if (key.number == cuts.size() + 1) {
-    cuts.push_back({cut, world_.events.now(), world_.true_time()});
+  const proposed_cut seen{cut, world_.events.now(), world_.true_time()};
+  check_same(key, cuts.try_emplace(key.number, seen).first->second.cut, cut);
+}
+
+void ledger::on_progress(const address& replica, std::uint32_t synced) {
+  term_story& story = terms_[replica.color][replica.term];
+  story.synced[{replica.index, replica.node}] = synced;
+  const auto is_durable = [&](wire::Cut::Reader cut) {
+    return std::ranges::all_of(story.placed.value().shards.at(cut.getShard()).replicas,
+                               [&](node_id node) {
+                                 return story.synced[{cut.getShard(), node}] >= cut.getBatch();
+                               });
+  };
+  while (story.cuts.contains(story.committed + 1) &&
+         is_durable(story.cuts.at(story.committed + 1).cut.as<wire::Cut>())) {
+    ++story.committed;
   }
-  check_same(key, cuts.at(key.number - 1).cut, cut);
+  check_end(story, replica.term);
 }
 
 void ledger::on_view(wire::View::Reader view, color_id color) {
@@ -93,9 +112,8 @@ void ledger::check_end(const term_story& story, term_id term) {
 auto ledger::committed_cuts(color_id color) const -> std::vector<const proposed_cut*> {
   std::vector<const proposed_cut*> cuts;
   for (const auto& [term, story] : terms_.at(color)) {
-    for (const proposed_cut& each :
-         std::span{story.cuts}.first(story.end.value_or(story.committed))) {
-      cuts.push_back(&each);
+    for (std::uint32_t number = 1; number <= story.end.value_or(story.committed); ++number) {
+      cuts.push_back(&story.cuts.at(number));
     }
   }
   return cuts;

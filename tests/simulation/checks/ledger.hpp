@@ -32,13 +32,16 @@ public:
 private:
   struct term_story {
     std::optional<placement> placed;
-    std::vector<proposed_cut> cuts;
+    std::map<std::uint32_t, proposed_cut> cuts;
+    /// In tree order: what each replica of each shard has acknowledged.
+    std::map<std::pair<std::uint32_t, node_id>, std::uint32_t> synced;
     std::uint32_t committed = 0;
     std::optional<std::uint32_t> end;
   };
 
   void on_frame(const envelope& mail);
   void on_cut(const frame_key& key, const message& cut);
+  void on_progress(const address& replica, std::uint32_t synced);
   void on_view(wire::View::Reader view, color_id color);
   void on_layout(const message& layout);
   static void check_end(const term_story& story, term_id term);

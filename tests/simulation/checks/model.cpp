@@ -20,9 +20,14 @@ model::model(const ledger& wire, color_id color) {
   for (const ledger::proposed_cut* each : wire.committed_cuts(color)) {
     const auto cut = each->cut.as<wire::Cut>();
     position_ = std::max(position_, make_seqnum(term_id{cut.getTerm()}, 0));
-    for (std::uint16_t shard = 0; shard < cut.getProgress().size(); ++shard) {
+    std::vector<std::uint32_t> progress = vector_of<std::uint32_t>(cut.getProgress());
+    if (progress.empty()) {
+      progress.resize(cut.getShard());
+      progress.push_back(cut.getBatch());
+    }
+    for (std::uint16_t shard = 0; shard < std::ssize(progress); ++shard) {
       const lane batches{color, term_id{cut.getTerm()}, shard_id{shard}};
-      for (std::uint32_t& number = ordered[batches]; number < cut.getProgress()[shard];) {
+      for (std::uint32_t& number = ordered[batches]; number < progress[shard];) {
         for (const auto submission :
              wire.batch({batches, ++number}).as<wire::Batch>().getSubmissions()) {
           follow(submission, *each);
@@ -49,8 +54,9 @@ void model::follow(wire::Submission::Reader submission, const ledger::proposed_c
       continue;
     }
     const judgement verdict = judge(logged);
-    if (!logged.records.empty()) {
-      judgements_[id_of(logged.records.front().data).value()].push_back(verdict);
+    if (const auto id =
+            logged.records.empty() ? std::nullopt : id_of(logged.records.front().data)) {
+      judgements_[*id].push_back(verdict);
     }
   }
 }

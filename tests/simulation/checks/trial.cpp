@@ -9,8 +9,9 @@ namespace quipu::simulation {
 
 namespace json = boost::json;
 
-trial::trial(std::uint64_t seed, const tuning& tuned, const pace& usual, verbosity level)
-    : around{seed, usual, level}, tuned_{tuned} {
+trial::trial(std::uint64_t seed, const tuning& tuned, const pace& usual, verbosity level,
+             std::size_t machines)
+    : around{seed, usual, level, machines}, tuned_{tuned} {
   around.observers.emplace_back([this](const envelope& mail) {
     wire.observe(mail);
     reached.observe(mail);

@@ -9,7 +9,8 @@ namespace quipu::simulation {
 /// A simulated cluster under observation: what both the seeded runs and the scenarios start from.
 class trial {
 public:
-  trial(std::uint64_t seed, const tuning& tuned, const pace& usual, verbosity level);
+  trial(std::uint64_t seed, const tuning& tuned, const pace& usual, verbosity level,
+        std::size_t machines = most_nodes);
 
   /// Hands out the shape's cluster.toml, and starts the nodes that are new. It applies nothing.
   void install(const shape& wanted);

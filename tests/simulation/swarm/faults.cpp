@@ -15,7 +15,8 @@ template <class... Types>
 constexpr std::array<std::uint64_t, sizeof...(Types)> ids_of{capnp::typeId<Types>()...};
 
 constexpr auto delicate_steps =
-    ids_of<wire::Accept, wire::Checkpoint, wire::Committed, wire::Cut, wire::CutSynced, wire::Fetch,
+    ids_of<wire::Accept, wire::AskCuts, wire::Batch, wire::Cuts, wire::Durable, wire::Progress,
+           wire::Checkpoint, wire::Committed, wire::Cut, wire::CutSynced, wire::Fetch,
            wire::IndexRows, wire::Layout, wire::Manifest, wire::Outcomes, wire::Prepare, wire::Save,
            wire::Seal, wire::Sealed, wire::Tail, wire::Vote>;
 

@@ -13,6 +13,9 @@ void operators::swap() {
   if (chance_.one_in(2)) {
     argument["to"] = chance_.pick(nodes)->name;
   }
+  if (chance_.one_in(3)) {
+    argument["tree_node"] = chance_.any_of({"odd", "even", "leaf-n1", "leaf-n2"});
+  }
   send("swap", argument);
 }
 

@@ -36,6 +36,8 @@ shape draw_shape(dice& chance) {
   drawn.sequencers = is_usual ? std::min(voters, 3U) : chance.between(drawn.min_copies, voters);
   drawn.engines = chance.one_in(2) ? engines : chance.between(1, engines);
   drawn.shards = chance.between(1, 4);
+  drawn.order = chance.one_in(3) ? color_order::METALOG : color_order::TREE;
+  drawn.deep_tree = !chance.one_in(3);
   return drawn;
 }
 
@@ -105,6 +107,8 @@ plan plan::of(std::uint64_t seed) {
   if (chance.one_in(12)) {
     for (shape& each : drawn.shapes) {
       each.colors.emplace_back("other");
+      each.owners["other"] =
+          each.deep_tree ? chance.any_of({"root", "odd", "even", "leaf-n1"}) : "root";
     }
   }
   const bool is_long = chance.one_in(contains(drawn.faults, fault::stalled_disk) ? 4 : 32);

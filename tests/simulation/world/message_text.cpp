@@ -7,6 +7,7 @@
 #include "messages/cluster.capnp.h"
 #include "messages/host.capnp.h"
 #include "messages/index.capnp.h"
+#include "messages/library.capnp.h"
 #include "messages/order.capnp.h"
 #include "messages/repair.capnp.h"
 
@@ -19,13 +20,14 @@ struct catalogue : capnp::SchemaLoader {
 };
 
 using all_messages =
-    catalogue<Accept, Answer, AskTail, Aux, AuxReply, Batch, Checkpoint, Clock, Command, Committed,
-              Crash, Crashed, Credit, CutSynced, DiskHealth, Duties, EngineStatus, Fetch, Fetched,
-              FindExpired, ForgetAux, Hangup, Heard, Hello, Holdings, IndexFailed, IndexRows,
-              Inspect, Inspected, LinkDown, LinkUp, ListBooks, ListManifest, Load, Loaded, Manifest,
-              Open, Opened, Outcomes, Pages, Prepare, Probe, Progress, Pulse, Queries, ReadIndex,
-              Reopen, Report, Reset, Routes, Save, Saved, Seal, Sealed, Shutdown, Survey, Surveyed,
-              Synced, Tail, View, Vote, Welcome>;
+    catalogue<Accept, Answer, AskCuts, AskDurable, AskTail, Calls, Closed, Colors, Cuts, Durable,
+              Replies, Aux, AuxReply, Batch, Checkpoint, Clock, Command, Committed, Crash, Crashed,
+              Credit, CutSynced, DiskHealth, Duties, EngineStatus, Fetch, Fetched, FindExpired,
+              ForgetAux, Hangup, Heard, Hello, Holdings, IndexFailed, IndexRows, Inspect, Inspected,
+              LinkDown, LinkUp, ListBooks, ListManifest, Load, Loaded, Manifest, Open, Opened,
+              Outcomes, Pages, Prepare, Probe, Progress, Pulse, Queries, ReadIndex, Reopen, Report,
+              Reset, Routes, Save, Saved, Seal, Sealed, Shutdown, Survey, Surveyed, Synced, Tail,
+              View, Vote, Welcome>;
 
 }  // namespace
 }  // namespace quipu::wire

@@ -108,7 +108,8 @@ void network::send(node& from, envelope mail) {
 
 void network::transmit(node& from, node& to, packet sent) {
   direction& out = way(from, to);
-  sent.due = world_.events.now() + world_.link_delay() + world_.chance.between(0us, out.lag);
+  sent.due = world_.events.now() + world_.pace.distance + world_.link_delay() +
+             world_.chance.between(0us, out.lag);
   out.packets.push_back(std::move(sent));
   demand(out.packets.size() <= world::most_queued, promise::bounded,
          "the backlog from {} to {} keeps growing", from.name, to.name);

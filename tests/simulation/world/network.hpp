@@ -12,7 +12,8 @@ namespace quipu::simulation {
 /// side learns on its own, or never, that it has ended.
 class network {
 public:
-  explicit network(world& around) : world_{around} {}
+  network(world& around, std::size_t machines)
+      : world_{around}, ways_(machines, std::vector<direction>(machines)) {}
 
   void dial(node& from, const std::vector<effect::peer>& peers);
   void send(node& from, envelope mail);
@@ -63,7 +64,7 @@ private:
   void receive(node& from, node& at, packet arrived);
 
   world& world_;
-  std::array<std::array<direction, most_nodes>, most_nodes> ways_;
+  std::vector<std::vector<direction>> ways_;
   std::uint64_t last_link_ = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "tests/simulation/world/shape.hpp"
 
+#include <cstdlib>
+
 #include <fmt/format.h>
 
 namespace quipu::simulation {
@@ -16,6 +18,15 @@ std::string role_list(const node_roles& roles) {
 
 }  // namespace
 
+color_order order_under_test() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing changes the environment.
+  const char* named = std::getenv("QUIPU_ORDER");
+  if (named == nullptr) {
+    return default_order;
+  }
+  return named == name_of(color_order::TREE) ? color_order::TREE : color_order::METALOG;
+}
+
 std::string node_name(std::size_t index) {
   return fmt::format("n{}", index + 1);
 }
@@ -29,12 +40,19 @@ std::string shape::toml() const {
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     text += fmt::format(
         "[[node]]\nname = '{}'\nhttp = '127.0.0.1:{}'\npeer = '127.0.0.1:{}'\nroles = [{}]\n",
-        node_name(index), 7400 + index, 7450 + index, role_list(nodes[index]));
+        node_name(index), 7400 + index, 7500 + index, role_list(nodes[index]));
+    if (deep_tree) {
+      text += fmt::format("[tree.leaf-{0}]\nparent = '{1}'\nnodes = ['{0}']\n", node_name(index),
+                          index % 2 == 0 ? "odd" : "even");
+    }
   }
+  text += deep_tree ? "[tree.odd]\n[tree.even]\n" : "";
   for (const std::string& color : colors) {
     text += fmt::format("[color.{}]\n", color) + setting("copies", copies) +
             setting("min_copies", min_copies) + setting("sequencers", sequencers) +
-            setting("engines", engines) + setting("shards", shards);
+            setting("engines", engines) + setting("shards", shards) +
+            fmt::format("order = '{}'\nowner = '{}'\n", name_of(order),
+                        owners.contains(color) ? owners.at(color) : "root");
   }
   return text;
 }
@@ -54,8 +72,9 @@ std::string shape::summary() const {
                          each.engine ? 'e' : '-');
   }
   return fmt::format(
-      "nodes{}, copies {}, min_copies {}, sequencers {}, engines {}, shards {}, colors {}", roles,
-      copies, min_copies, sequencers, engines, shards, colors.size());
+      "nodes{}, copies {}, min_copies {}, sequencers {}, engines {}, shards {}, colors {}, {}{}",
+      roles, copies, min_copies, sequencers, engines, shards, colors.size(), name_of(order),
+      deep_tree ? " three deep" : "");
 }
 
 }  // namespace quipu::simulation

@@ -6,9 +6,10 @@
 
 namespace quipu::simulation {
 
-world::world(std::uint64_t seed, const simulation::pace& usual, verbosity level)
-    : chance{seed}, pace{usual}, level_{level} {
-  for (std::size_t index = 0; index < most_nodes; ++index) {
+world::world(std::uint64_t seed, const simulation::pace& usual, verbosity level,
+             std::size_t machines)
+    : chance{seed}, pace{usual}, links{*this, machines}, level_{level} {
+  for (std::size_t index = 0; index < machines; ++index) {
     nodes.emplace_back(*this, index);
   }
 }

@@ -15,6 +15,8 @@ struct pace {
   duration step = 20us;
   duration link = 200us;
   duration sync = 1ms;
+  /// Added to every message between nodes.
+  duration distance{};
 };
 
 /// The machines, the network and the time that a cluster lives in. All of it follows from the seed.
@@ -23,7 +25,8 @@ public:
   /// No mailbox or link may hold more messages, whatever is paused or stalled.
   static constexpr std::size_t most_queued = 2000;
 
-  world(std::uint64_t seed, const simulation::pace& usual, verbosity level);
+  world(std::uint64_t seed, const simulation::pace& usual, verbosity level,
+        std::size_t machines = most_nodes);
 
   node* find(node_id id);
   /// The nodes that have ever been given a file.
@@ -50,7 +53,7 @@ public:
   const simulation::pace pace;
   metrics meters;
   log_time time_at_zero{std::chrono::sys_days{std::chrono::year{2030} / 1 / 1}};
-  network links{*this};
+  network links;
   std::deque<node> nodes;
 
   /// Sees all mail as it is sent, and may change it. Mail for which it returns false goes no

@@ -79,7 +79,7 @@ TEST_CASE("a mistake in form is named by line and key") {
   check_refused(file_of(3) + "[color.\"a b\"]", "14: color.'a b':", "A-Z");
   check_refused(file_of(3) + "[color]\ncopies = 3", "15: color.copies:", "table");
   check_refused(file_of(3) + "[color.main]\ncopies = \"3\"", "15: color.main.copies:", "number");
-  check_refused(file_of(3) + "[color.main]\norder = \"tree\"", "15: color.main.order:", "metalog");
+  check_refused(file_of(3) + "[color.main]\norder = \"ring\"", "15: color.main.order:", "metalog");
   check_refused(file_of(3) + "[limits]\nsegment = \"big\"", "15: limits.segment:", "MiB");
   check_refused(file_of(3) + "[limits]\nsegment = \"0\"", "15: limits.segment:", "1MiB");
   check_refused(changed("peer = \"127.0.0.1:7602\"", ""), "6: node.peer:", "missing");
