@@ -100,11 +100,10 @@ void write_duties(wire::Duties::Color::Builder to, const situation& state, const
                   const std::vector<lane>& wanted) {
   to.setId(raw(color.id));
   if (auto floor = replay_floor(state, color, true)) {
-    // A seal finds the end of a tree's term in the last batches of its shards.
+    // A seal finds the end of a tree's term in its batches, so one goes only if a later one vouches
+    // for it.
     if (floor->term == color.term && color.live && color.live->order() == color_order::TREE) {
-      for (std::uint32_t& batch : floor->progress) {
-        batch -= std::min(batch, shard_window + 1);
-      }
+      floor->progress = floor->proven;
     }
     write(to.initFloor(), *floor);
   }

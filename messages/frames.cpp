@@ -42,6 +42,7 @@ message head_of(wire::Batch::Reader batch) {
   head->setForm(wire::Batch::Form::HEAD);
   head->setCut(batch.getCut());
   head->setTime(batch.getTime());
+  head->setApplied(batch.getApplied());
   auto copies = head->initSubmissions(batch.getSubmissions().size());
   auto copy = copies.begin();
   for (const auto submission : batch.getSubmissions()) {
@@ -117,8 +118,12 @@ bool mark::covers(const frame_key& key) const {
 }
 
 mark mark_from(wire::Mark::Reader stored) {
-  return {term_id{stored.getTerm()}, stored.getCut(), stored.getCounter(),
-          log_time_at(stored.getTime()), vector_of<std::uint32_t>(stored.getProgress())};
+  return {term_id{stored.getTerm()},
+          stored.getCut(),
+          stored.getCounter(),
+          log_time_at(stored.getTime()),
+          vector_of<std::uint32_t>(stored.getProgress()),
+          vector_of<std::uint32_t>(stored.getProven())};
 }
 
 void write(wire::Mark::Builder to, const mark& from) {
@@ -127,6 +132,7 @@ void write(wire::Mark::Builder to, const mark& from) {
   to.setCounter(from.counter);
   to.setTime(raw(from.time));
   fill(to.initProgress(from.progress.size()), from.progress);
+  fill(to.initProven(from.proven.size()), from.proven);
 }
 
 }  // namespace quipu

@@ -61,6 +61,8 @@ struct mark {
   log_time time{};
   /// For each shard, its last ordered batch. Shards beyond the end have none.
   std::vector<std::uint32_t> progress;
+  /// In tree order, the same for the batches that some later one here shows to be committed.
+  std::vector<std::uint32_t> proven;
 
   seqnum position() const { return make_seqnum(term, counter); }
   std::uint32_t progress_of(shard_id shard) const;

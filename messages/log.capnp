@@ -79,6 +79,7 @@ struct Batch {
   cut @7 :UInt32;  # 0 in metalog order, and once thinned.
   time @8 :Int64;
   committed @9 :UInt32;  # The last cut that its engine had applied.
+  applied @10 :List(UInt32);  # For each shard, its last batch at or below that cut.
 
   enum Form {
     whole @0;
@@ -107,6 +108,7 @@ struct Mark {
   counter @2 :UInt32;  # Of the last seqnum given out.
   time @3 :Int64;
   progress @4 :List(UInt32);
+  proven @5 :List(UInt32);  # In tree order: the furthest `applied` of the batches up to here.
 }
 
 enum Verdict {

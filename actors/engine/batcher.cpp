@@ -108,7 +108,7 @@ std::vector<message> batcher::on(wire::Cuts::Reader granted, const address& leaf
     shard& own = shards_[awaiting_cuts_.front()];
     awaiting_cuts_.pop_front();
     --own.promised;
-    const own_cut cut{granted.getFirst() + step, log_time_at(granted.getTime() + step), at.cut};
+    const own_cut cut{granted.getFirst() + step, log_time_at(granted.getTime() + step), at};
     sent.push_back(replicate(pack(own, cut, out.now), own.id, out));
   }
   return sent;
@@ -136,7 +136,7 @@ bool batcher::may_send(const shard& own) const {
          (batches < small_batches_in_flight || own.waiting_bytes - promised_bytes >= batch_bytes_);
 }
 
-message batcher::pack(shard& own, const own_cut& cut, instant now) {
+message batcher::pack(shard& own, const std::optional<own_cut>& cut, instant now) {
   sent_batch& next = own.in_flight.emplace_back(sent_batch{.sent = now});
   for (std::size_t records = 0; !own.waiting.empty() && next.bytes < batch_bytes_;
        own.waiting.pop_front()) {
@@ -151,14 +151,17 @@ message batcher::pack(shard& own, const own_cut& cut, instant now) {
   own.in_flight_bytes += next.bytes;
   metrics_.batch_bytes.Increment(static_cast<double>(next.bytes));
 
-  draft<wire::Batch> batch{next.bytes};
+  draft<wire::Batch> batch{next.bytes + view_.live->shards.size() * sizeof(std::uint32_t)};
   batch->setColor(raw(color_));
   batch->setTerm(raw(view_.term));
   batch->setShard(raw(own.id));
   batch->setNumber(++own.last_number);
-  batch->setCut(cut.number);
-  batch->setTime(raw(cut.time));
-  batch->setCommitted(cut.committed);
+  if (cut) {
+    batch->setCut(cut->number);
+    batch->setTime(raw(cut->time));
+    batch->setCommitted(cut->applied.cut);
+    fill(batch->initApplied(cut->applied.progress.size()), cut->applied.progress);
+  }
   auto parts = batch->initSubmissions(next.parts.size());
   for (capnp::uint index = 0; index < parts.size(); ++index) {
     parts.setWithCaveats(index, next.parts[index].body.as<wire::Submission>());

@@ -60,14 +60,14 @@ private:
   struct own_cut {
     std::uint32_t number = 0;
     log_time time;
-    std::uint32_t committed = 0;
+    const mark& applied;
   };
 
   void open_shards(outbox& out);
   bool may_send(const shard& own) const;
   void deal_arrivals();
   void request_cuts(outbox& out);
-  message pack(shard& own, const own_cut& cut, instant now);
+  message pack(shard& own, const std::optional<own_cut>& cut, instant now);
   message replicate(message batch, shard_id id, outbox& out) const;
 
   color_id color_;

@@ -119,6 +119,7 @@ follower::event follower::step_through(wire::Cut::Reader cut, outbox& out) {
     if (!judge_.proceed(*hearing_, at_)) {
       return event::waiting;
     }
+    note_proven(hearing_->batch.as<wire::Batch>());
     forget(key);
     ++at_.progress[shard];
     heard_ = true;
@@ -128,6 +129,14 @@ follower::event follower::step_through(wire::Cut::Reader cut, outbox& out) {
   at_.time = log_time_at(cut.getTime());
   within_cut_ = false;
   return event::cut_applied;
+}
+
+void follower::note_proven(wire::Batch::Reader batch) {
+  const auto applied = batch.getApplied();
+  at_.proven.resize(std::max<std::size_t>(at_.proven.size(), applied.size()));
+  for (capnp::uint shard = 0; shard < applied.size(); ++shard) {
+    at_.proven[shard] = std::max(at_.proven[shard], applied[shard]);
+  }
 }
 
 follower::event follower::finish_term() {

@@ -51,6 +51,7 @@ private:
   std::uint32_t last_committed() const;
   bool is_next_committed();
   event step_through(wire::Cut::Reader cut, outbox& out);
+  void note_proven(wire::Batch::Reader batch);
   event finish_term();
   const message* frame(const frame_key& key, std::uint32_t through, outbox& out);
   std::uint32_t furthest_ordered(shard_id shard) const;

@@ -13,7 +13,7 @@ void apply(story& s, const shape& wanted) {
 }
 
 TEST_CASE("an engine that can fetch its next cut but not the batch in it copies an index") {
-  story s;
+  story s{{.order = color_order::METALOG}};
   client& writer = s.new_client(s.n1);
   s.await(s.submit(writer, s.record("a")));
   s.wait(500ms);
