@@ -12,9 +12,9 @@ build_packages=(
 )
 # Debian 12's default Boost is older than Boost.JSON and Boost.URL.
 if grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; then
-  build_packages+=(libboost-json1.81-dev libboost-url1.81-dev)
+  build_packages+=(libboost-context1.81-dev libboost-json1.81-dev libboost-url1.81-dev)
 else
-  build_packages+=(libboost-json-dev libboost-url-dev)
+  build_packages+=(libboost-context-dev libboost-json-dev libboost-url-dev)
 fi
 
 as_root() {

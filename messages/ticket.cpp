@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_split.h>
 #include <capnp/serialize-packed.h>
 
 #include "messages/client.capnp.h"
@@ -32,7 +34,21 @@ ticket::ticket(cluster_id cluster, color_id color, seqnum position) {
   }
 }
 
-result<ticket> ticket::parse(std::string_view text) try {
+result<ticket> ticket::parse(std::string_view text) {
+  ticket joined;
+  for (const auto part : absl::StrSplit(absl::string_view{text.data(), text.size()}, ',')) {
+    const auto one = absl::StripAsciiWhitespace(part);
+    auto added = parse_one({one.data(), one.size()}).and_then([&](const ticket& each) {
+      return joined.join(each);
+    });
+    if (!added) {
+      return fail(std::move(added.error()));
+    }
+  }
+  return joined;
+}
+
+result<ticket> ticket::parse_one(std::string_view text) try {
   std::string packed;
   if (!text.starts_with(format_version) || text.size() > most_text_bytes ||
       !absl::WebSafeBase64Unescape({text.data() + 1, text.size() - 1}, &packed)) {

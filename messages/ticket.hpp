@@ -16,7 +16,7 @@ public:
   ticket() = default;
   ticket(cluster_id cluster, color_id color, seqnum position);
 
-  /// Reads what `text` wrote.
+  /// Reads what `text` wrote. Several, with commas between them, stand for their join.
   static result<ticket> parse(std::string_view text);
   /// Short, and safe in URLs and headers.
   std::string text() const;
@@ -37,6 +37,7 @@ private:
     bool operator==(const bound&) const = default;
   };
 
+  static result<ticket> parse_one(std::string_view text);
   void raise(bound to);
 
   cluster_id cluster_{};
