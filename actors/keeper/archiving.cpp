@@ -19,14 +19,14 @@ archiving::archiving(journal& frames, metrics& counters)
   measure();
 }
 
-void archiving::step(outbox& out) {
+bool archiving::step(outbox& out) {
   if (!usage_ || out.now < resume_at_) {
-    return;
+    return false;
   }
   const auto worked = journal_.archive();
   if (!worked) {
     note_failure(worked.error(), out);
-    return;
+    return false;
   }
   const std::size_t before = usage_->segments;
   if (*worked) {
@@ -40,6 +40,7 @@ void archiving::step(outbox& out) {
     failure_.reset();
     wait_ = {};
   }
+  return *worked;
 }
 
 boost::json::value archiving::inspect() const {

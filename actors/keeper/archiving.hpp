@@ -11,7 +11,8 @@ class archiving {
 public:
   archiving(journal& frames, metrics& counters);
 
-  void step(outbox& out);
+  /// Says whether it did anything.
+  bool step(outbox& out);
   /// Null without an archive.
   boost::json::value inspect() const;
 

@@ -107,7 +107,9 @@ struct keeper::jobs {
       purge.step(budget, out);
     }
     local.step(out);
-    archive.step(out);
+    if (archive.step(out)) {
+      local.measure_again();
+    }
     budget.wake_when_renewed(out);
     out.wake_in(poll_period);
   }

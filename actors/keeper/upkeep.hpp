@@ -18,6 +18,7 @@ public:
         random_{seed} {}
 
   void step(outbox& out);
+  void measure_again() { measured_ = false; }
   std::uint64_t scrub_passes() const { return scrub_passes_; }
   /// Why maintenance last failed, unless it has succeeded since.
   const std::optional<error>& failure() const { return failure_; }

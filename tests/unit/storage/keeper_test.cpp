@@ -295,6 +295,7 @@ TEST_CASE_FIXTURE(keeper_rig, "a failing archive costs one warning, and catches 
   run_for(20s);
   CHECK(inspect().at("archive").at("failure").is_null());
   CHECK(must(log->usage()) <= options.archive.after_bytes);
+  CHECK(counters.journal_bytes.Value() == must(log->usage()));
 }
 
 TEST_CASE_FIXTURE(keeper_rig, "archived frames are mended, but not out of the reserve") {
