@@ -16,9 +16,6 @@
 #ifndef REPLICAS
 #define REPLICAS 2
 #endif
-#ifndef WINDOW
-#define WINDOW 2 /* The batches that an engine may have sent and not applied. */
-#endif
 #ifndef READERS
 #define READERS 0
 #endif
@@ -44,13 +41,6 @@
 
 /* The rules. Each switch weakens one. */
 
-#ifdef NO_WINDOW
-#define window_is_open(cut, applied) true
-#else
-#define window_is_open(cut, applied) \
-  (size(same_shard(cut) & up_to(cut) & ~up_to(applied)) <= WINDOW)
-#endif
-
 #ifdef DURABLE_WITHOUT_ALL
 #define is_durable(cut) (size(synced_by[cut]) >= REPLICAS - 1)
 #else
@@ -63,10 +53,16 @@
 #define is_next(cut) (cut == applied + 1)
 #endif
 
-#ifdef KEEPS_ONE_TOO_FEW
-#define KEPT (WINDOW - 1)
+#ifdef UNAPPLIED_BATCH_VOUCHES
+#define vouches(witness, cut) (committed_in[witness] >= cut)
 #else
-#define KEPT WINDOW
+#define vouches(witness, cut) (committed_in[witness] >= cut && witness <= applied)
+#endif
+
+#ifdef DROPS_WHATEVER_IS_APPLIED
+#define may_drop(cut) (cut <= applied)
+#else
+#define may_drop(cut) (vouches(2, cut) || vouches(3, cut))
 #endif
 
 #ifdef SEALED_REPLICA_ACKNOWLEDGES
@@ -170,9 +166,9 @@ inline sync(cut) {
   }
 }
 
+/* The batch that vouches may be of any shard. */
 inline drop(cut) {
-  d_step { has(stored_on[cut], _pid) && cut <= applied &&
-           size(same_shard(cut) & up_to(applied) & ~up_to(cut)) >= KEPT ->
+  d_step { has(stored_on[cut], _pid) && may_drop(cut) ->
     stored_on[cut] = without(stored_on[cut], _pid);
     dropped = dropped | only(cut)
   }
@@ -227,9 +223,9 @@ active proctype sequencers() {
   od
 }
 
+/* An engine sends its batches in order. Its window is left out, since safety does not need it. */
 inline send(cut, committed) {
-  d_step { (same_shard(cut) & up_to(cut) & ~sent) == only(cut) && committed <= applied &&
-           window_is_open(cut, committed) ->
+  d_step { (same_shard(cut) & up_to(cut) & ~sent) == only(cut) && committed <= applied ->
     sent = sent | only(cut);
     committed_in[cut] = committed
   }
