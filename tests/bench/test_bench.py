@@ -7,9 +7,10 @@ import unittest
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from quipu_bench import comparisons, footprint, supervision
+from quipu_bench import comparisons, disk, footprint, supervision
 from quipu_bench.cluster import figures
 from quipu_bench.sandbox import Failed, require_space, sandbox
+from quipu_bench.scenarios import SCENARIOS, SETS, choose
 from quipu_bench.session import Failure, Figure, Measure
 from quipu_bench.targets import TARGETS, Verdict, judge
 
@@ -33,8 +34,21 @@ class Verdicts(unittest.TestCase):
 
     def test_latency_is_judged_against_etcd_alone(self) -> None:
         peers = {"etcd": 100, "Redis, synced": 900, "Redis, unsynced": 10}
-        self.assertEqual(verdict(comparisons.LATENCY, peers | {"Quipu": 109}).outcome, "met")
-        self.assertEqual(verdict(comparisons.LATENCY, peers | {"Quipu": 111}).outcome, "missed")
+        self.assertEqual(verdict(comparisons.LATENCY, peers | {"Quipu": 64}).outcome, "met")
+        self.assertEqual(verdict(comparisons.LATENCY, peers | {"Quipu": 66}).outcome, "missed")
+
+    def test_workflow_latency_is_judged_against_the_quickest_restate(self) -> None:
+        values = {"Quipu": 40, "Restate, one node": 60, "Restate, three nodes": 100}
+        self.assertEqual(verdict(comparisons.WORKFLOW_LATENCY, values).outcome, "missed")
+
+    def test_the_disk_bounds_appends_but_is_no_peer(self) -> None:
+        seen = [
+            Figure(comparisons.APPENDS, "Quipu", 70, [70], ""),
+            Figure(comparisons.APPENDS, "etcd", 10, [10], ""),
+            Figure(disk.BOUND, disk.DISK, 100, [100], ""),
+        ]
+        targets = [target for target in TARGETS if target.measure == comparisons.APPENDS]
+        self.assertEqual([judge(target, seen, []).ratio for target in targets], [7, 7, 0.7])
 
     def test_a_ratio_is_not_met_without_its_peer(self) -> None:
         self.assertEqual(verdict(comparisons.READS, {"Quipu": 1e9}).outcome, "no peer")
@@ -61,6 +75,17 @@ class Verdicts(unittest.TestCase):
     def test_a_run_with_errors_has_no_figures(self) -> None:
         with self.assertRaisesRegex(Failed, "1 errors"):
             figures('{"ops_per_s": 500000, "errors": 1}')
+
+
+class Choices(unittest.TestCase):
+    def test_every_set_and_target_names_scenarios(self) -> None:
+        named = {name for members in SETS.values() for name in members}
+        named |= {target.scenario for target in TARGETS}
+        self.assertLessEqual(named, {scenario.name for scenario in SCENARIOS})
+
+    def test_the_orders_are_measured_beside_the_peers_and_the_disk(self) -> None:
+        names = [scenario.name for scenario in choose(["orders"])]
+        self.assertEqual(names, ["append", "disk", "latency", "orders"])
 
 
 class Sandboxes(unittest.TestCase):

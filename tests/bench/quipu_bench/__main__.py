@@ -5,10 +5,10 @@ import signal
 import sys
 
 from . import quipu, report
-from .install import BENCH, Installer, cache_folder, setting
+from .install import ROOT, Installer, cache_folder, setting
 from .peers import PEERS
 from .sandbox import INTERRUPTS, Failed, require_space, sandbox, say
-from .scenarios import SCENARIOS, Scenario
+from .scenarios import BRISK_SETS, DEFAULT_SET, SCENARIOS, SETS, Scenario, choose
 from .session import Session
 from .targets import TARGETS, judge
 
@@ -22,42 +22,42 @@ environment:
   QUIPU_BENCH_ETCD   an etcd
   QUIPU_BENCH_KAFKA  a folder of Kafka's jars
 
-Redis is installed with micromamba, and Kafka with Maven; the other peers and the load generators
-need Go. Exits with 1 if a measurement failed, but not for a missed target or a skipped peer.
+Redis is installed with micromamba, Kafka with Maven and Restate with npm; the other peers and the
+load generators need Go. Restate runs in a network namespace, made with unshare, nsenter and ip.
+Exits with 1 if a measurement failed, but not for a missed target or a skipped peer.
 """
 
 
 def parse_arguments() -> argparse.Namespace:
-    listing = "".join(
-        f"  {scenario.name:<10} {'*' if scenario.by_default else ' '} {scenario.summary}\n"
-        for scenario in SCENARIOS
-    )
+    listing = "".join(f"  {scenario.name:<13} {scenario.summary}\n" for scenario in SCENARIOS)
+    sets = "".join(f"  {name:<13} {' '.join(SETS[name])}\n" for name in SETS if name != "all")
     parser = argparse.ArgumentParser(
         prog="tests/bench/run",
         description="Measures Quipu and its peers, one at a time, on loopback and on one disk.",
-        epilog=f"scenarios (* by default):\n{listing}{SETTINGS}",
+        epilog=f"scenarios:\n{listing}\nsets ({DEFAULT_SET} is the default):\n{sets}{SETTINGS}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="see below, or `all`")
+    parser.add_argument(
+        "scenarios", nargs="*", metavar="SCENARIO", help="see below, a set, or `all`"
+    )
     parser.add_argument("--peers", default=",".join(PEERS), help="some of %(default)s, or `none`")
-    parser.add_argument("--seconds", type=float, default=4.0, help="length of a run (default 4)")
+    brisk = ", ".join(sorted(BRISK_SETS))
+    parser.add_argument(
+        "--seconds", type=float, help=f"length of a run (default 4, or 1.5 for {brisk})"
+    )
     parser.add_argument("--runs", type=int, default=3, help="runs to take a median of (default 3)")
     parser.add_argument("--json", action="store_true", help="print JSON instead of Markdown")
     arguments = parser.parse_intermixed_args()
     arguments.peers = [] if arguments.peers == "none" else arguments.peers.split(",")
-    for name in set(arguments.scenarios) - {"all", *(scenario.name for scenario in SCENARIOS)}:
+    if arguments.seconds is None:
+        arguments.seconds = 1.5 if BRISK_SETS & set(arguments.scenarios) else 4.0
+    for name in set(arguments.scenarios) - {*SETS, *(scenario.name for scenario in SCENARIOS)}:
         parser.error(f"there is no scenario {name!r}; see --help")
     for name in set(arguments.peers) - set(PEERS):
         parser.error(f"there is no peer {name!r}; choose from {', '.join(PEERS)}")
     if not (0 < arguments.seconds <= 300 and arguments.runs > 0):
         parser.error("--seconds must be above 0 and at most 300, and --runs above 0")
     return arguments
-
-
-def chosen_scenarios(names: list[str]) -> list[Scenario]:
-    if not names:
-        return [scenario for scenario in SCENARIOS if scenario.by_default]
-    return [scenario for scenario in SCENARIOS if scenario.name in names or "all" in names]
 
 
 def find_systems(session: Session, peers: list[str]) -> None:
@@ -72,17 +72,16 @@ def find_systems(session: Session, peers: list[str]) -> None:
                 session.skipped[peer] = str(failure)
 
 
-def benchmark(arguments: argparse.Namespace) -> Session:
-    scenarios = chosen_scenarios(arguments.scenarios)
-    binary = setting("QUIPU") or BENCH.parent.parent / "build" / "quipu"
+def benchmark(arguments: argparse.Namespace, chosen: list[Scenario]) -> Session:
+    binary = setting("QUIPU") or ROOT / "build" / "quipu"
     data = setting("QUIPU_BENCH_DATA") or cache_folder()
     session = Session(binary, data, arguments.seconds, arguments.runs)
     for folder in (cache_folder(), data):
         folder.mkdir(parents=True, exist_ok=True)
-    require_space(data, max(scenario.needed_bytes(session) for scenario in scenarios))
-    with_peers = any(scenario.with_peers for scenario in scenarios)
-    find_systems(session, arguments.peers if with_peers else [])
-    for scenario in scenarios:
+    require_space(data, max(scenario.needed_bytes(session) for scenario in chosen))
+    needed = {peer for scenario in chosen for peer in scenario.peers}
+    find_systems(session, [peer for peer in arguments.peers if peer in needed])
+    for scenario in chosen:
         scenario.run(session)
     return session
 
@@ -91,15 +90,18 @@ def main() -> int:
     arguments = parse_arguments()
     for interrupt in INTERRUPTS:
         signal.signal(interrupt, signal.default_int_handler)
+    chosen = choose(arguments.scenarios)
     try:
-        session = benchmark(arguments)
+        session = benchmark(arguments, chosen)
     except KeyboardInterrupt:
         say("interrupted")
         return 128 + signal.SIGINT
     except (Failed, OSError) as failure:
         say(f"error: {failure}")
         return 1
-    verdicts = [judge(target, session.figures, session.failures) for target in TARGETS]
+    names = {scenario.name for scenario in chosen}
+    targets = [target for target in TARGETS if target.scenario in names]
+    verdicts = [judge(target, session.figures, session.failures) for target in targets]
     print((report.as_json if arguments.json else report.as_markdown)(session, verdicts))
     return 1 if session.failures else 0
 

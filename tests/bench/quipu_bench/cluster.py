@@ -1,4 +1,4 @@
-"""A three-node Quipu cluster with default settings, driven as a user would drive it."""
+"""A three-node Quipu cluster, driven as a user would drive it."""
 
 import json
 from pathlib import Path
@@ -27,14 +27,31 @@ def figures(output: str) -> dict[str, float]:
     return seen
 
 
+def spelt(**options: float | str) -> list[str]:
+    words: list[str] = []
+    for option, value in options.items():
+        words += [
+            f"--{option.replace('_', '-')}",
+            f"{value:g}" if isinstance(value, float) else str(value),
+        ]
+    return words
+
+
+def main_color(status: Any) -> Any:
+    return next(color for color in status["colors"] if color["name"] == "main")
+
+
 class Cluster:
-    def __init__(self, binary: Path, box: Sandbox) -> None:
+    def __init__(self, binary: Path, box: Sandbox, settings: str = "") -> None:
+        """`settings` is added to the file that `quipu init` writes."""
         self.box = box
         self.nodes: dict[str, Process] = {}
         self._binary = binary
         self._root = box.folder / "quipu"
         self._first_port = free_ports()
         box.run(binary, "init", "--nodes", NODES, "--dir", self._root, "--port", self._first_port)
+        with (self._root / "cluster.toml").open("a") as config:
+            config.write(f"\n{settings}")
         self.start(*NAMES)
         box.until("a healthy cluster", self.healthy)
         # Like each peer, Quipu is loaded through the node that orders its log.
@@ -57,27 +74,28 @@ class Cluster:
         return self._root / name
 
     def ask(self, name: str, path: str, method: str = "GET", body: object = None) -> Any:
-        return request(self._port(name), method, path, body)
+        return request(self.port(name), method, path, body)
 
     def color(self, name: str) -> Any:
-        return self.ask(name, "/v1/cluster")["colors"][0]
+        return main_color(self.ask(name, "/v1/cluster"))
 
     def healthy(self) -> bool:
         for name in NAMES:
             self.ask(name, "/readyz")
         status = self.ask(NAMES[0], "/v1/cluster")
-        return bool(status["settled"] and status["colors"][0]["copies"] == NODES)
+        return bool(
+            status["settled"] and all(color["copies"] == NODES for color in status["colors"])
+        )
 
     def retain(self, max_bytes: int) -> None:
         self.ask(self.entry, f"/v1/books/{BOOK}/retention", "PUT", {"max_bytes": max_bytes})
 
     def client(self, *command: str, **options: float | str) -> Process:
         """Starts a client command, with `in_flight=1` spelt `--in-flight 1`."""
-        words: list[str] = ["--json", "--url", f"http://{LOOPBACK}:{self._port(self.entry)}"]
-        for option, value in options.items():
-            spelt = f"{value:g}" if isinstance(value, float) else str(value)
-            words += [f"--{option.replace('_', '-')}", spelt]
-        return self.box.start(self._binary, *command, *words)
+        return self.box.start(self._binary, *command, "--json", *spelt(url=self.url(), **options))
+
+    def bench(self, *command: str, **options: float | str) -> dict[str, float]:
+        return self.finish(self.client("bench", *command, **options))
 
     def start_appends(self, **options: float | str) -> Process:
         return self.client("bench", "append", **(USUAL_APPENDS | options))
@@ -88,5 +106,8 @@ class Cluster:
     def finish(self, load: Process) -> dict[str, float]:
         return figures(self.box.finish(load))
 
-    def _port(self, name: str) -> int:
+    def url(self) -> str:
+        return f"http://{LOOPBACK}:{self.port(self.entry)}"
+
+    def port(self, name: str) -> int:
         return self._first_port + NAMES.index(name)

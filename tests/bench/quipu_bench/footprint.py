@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from . import usage
 from .cluster import BOOK, NAMES, Cluster
-from .install import BENCH
+from .install import ROOT
 from .sandbox import Failed
 from .session import Measure, Session, amount
 from .system import MIB, RECORD_BYTES
@@ -39,11 +39,15 @@ def scale(session: Session) -> None:
         last = cluster.ask(cluster.entry, f"/v1/books/{BOOK}/records?reverse=true&limit=1")
         query = urlencode({"tag": last["records"][0]["tags"][0], "limit": 1})
         read = f"/v1/books/{BOOK}/records?{query}"
-        peaks = [usage.peak_resident_bytes(node.pid) / MIB for node in cluster.nodes.values()]
-        session.record(MEMORY, max(peaks), note=_by_node(peaks))
+        record_memory(session, cluster, MEMORY)
         session.record(RESTART_ALL, _restart(cluster, read, NAMES))
         cluster.box.until("a healthy cluster", cluster.healthy, limit=300)
         session.record(RESTART_ONE, _restart(cluster, read, [cluster.entry]))
+
+
+def record_memory(session: Session, cluster: Cluster, measure: Measure) -> None:
+    peaks = [usage.peak_resident_bytes(node.pid) / MIB for node in cluster.nodes.values()]
+    session.record(measure, max(peaks), note=_by_node(peaks))
 
 
 def _restart(cluster: Cluster, read: str, names: list[str]) -> float:
@@ -64,16 +68,24 @@ def _restart(cluster: Cluster, read: str, names: list[str]) -> float:
 def idle(session: Session) -> None:
     with session.cluster() as cluster:
         cluster.append(count=1000)
-        cluster.box.sleep(SETTLE_SECONDS)
-        pids = [node.pid for node in cluster.nodes.values()]
-        cpu_before = {pid: usage.cpu_seconds(pid) for pid in pids}
-        written_before = {pid: usage.written_bytes(pid) for pid in pids}
-        cluster.box.sleep(IDLE_SECONDS)
-        shares = [100 * (usage.cpu_seconds(pid) - cpu_before[pid]) / IDLE_SECONDS for pid in pids]
-        written = [float(usage.written_bytes(pid) - written_before[pid]) for pid in pids]
-        cluster.box.until("the idle nodes to answer", cluster.healthy)
-        session.record(IDLE_CPU, max(shares), note=_by_node(shares))
-        session.record(IDLE_WRITES, max(written), note=_by_node(written))
+        record_rest(session, cluster, IDLE_CPU, IDLE_WRITES)
+
+
+def record_rest(
+    session: Session, cluster: Cluster, cpu: Measure, writes: Measure | None = None
+) -> None:
+    """What the nodes take while nothing is asked of them."""
+    cluster.box.sleep(SETTLE_SECONDS)
+    pids = [node.pid for node in cluster.nodes.values()]
+    cpu_before = {pid: usage.cpu_seconds(pid) for pid in pids}
+    written_before = {pid: usage.written_bytes(pid) for pid in pids}
+    cluster.box.sleep(IDLE_SECONDS)
+    shares = [100 * (usage.cpu_seconds(pid) - cpu_before[pid]) / IDLE_SECONDS for pid in pids]
+    written = [float(usage.written_bytes(pid) - written_before[pid]) for pid in pids]
+    cluster.box.until("the idle nodes to answer", cluster.healthy)
+    session.record(cpu, max(shares), note=_by_node(shares))
+    if writes:
+        session.record(writes, max(written), note=_by_node(written))
 
 
 def retention(session: Session) -> None:
@@ -110,7 +122,7 @@ def _watch_disk(cluster: Cluster) -> tuple[int, float]:
 
 def demo(session: Session) -> None:
     with session.sandbox() as box:
-        box.run("git", "clone", "--quiet", BENCH.parent.parent, "clone")
+        box.run("git", "clone", "--quiet", ROOT, "clone")
         start = time.monotonic()
         box.run(box.folder / "clone" / "deploy" / "run", "demo", limit=1800, CCACHE_DISABLE="1")
         session.record(DEMO, time.monotonic() - start, note="with its packages already installed")

@@ -10,6 +10,7 @@ from pathlib import Path
 from .sandbox import Failed, Sandbox, say
 
 BENCH = Path(__file__).resolve().parent.parent
+ROOT = BENCH.parent.parent
 INSTALL_LIMIT_SECONDS = 1800
 RELEASES_TRIED = 5
 
@@ -64,6 +65,10 @@ class Installer:
         copy = ("mvn", "--batch-mode", "--quiet", "--file", project, "dependency:copy-dependencies")
         return self.once(name, lambda folder: self.run(*copy, f"-DoutputDirectory={folder}"))
 
+    def npm(self, folder: Path, *packages: object) -> None:
+        quietly = ("--ignore-scripts", "--no-audit", "--no-fund")
+        self.run("npm", "install", *quietly, "--prefix", folder, *packages)
+
     def go(self, name: str, module: str, package: str = "") -> Path:
         """The newest release of a program that the installed Go can build."""
 
@@ -85,6 +90,18 @@ class Installer:
         program = self.cache / "generators" / name
         self.run("go", "build", "-C", BENCH / "load", "-buildvcs=false", "-o", program, package)
         return program
+
+
+def companion(box: Sandbox, binary: Path, target: str) -> Path:
+    """Another program of the build that the binary is in. Only the usual build is added to."""
+    build = binary.parent
+    if build == ROOT / "build":
+        say(f"building {target}")
+        command = ("cmake", "--build", build, "--parallel", os.cpu_count(), "--target", target)
+        box.run(*command, limit=INSTALL_LIMIT_SECONDS)
+    if program := next((path for path in build.rglob(target) if path.is_file()), None):
+        return program
+    raise Failed(f"{build} has no {target}: build that target there, or unset QUIPU")
 
 
 def numbers(version: str) -> list[int]:

@@ -6,9 +6,10 @@ import platform
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
 
-from .session import Figure, Session, amount
+from .session import Figure, Row, Session, amount
 from .system import RECORD_BYTES
 from .targets import Verdict
 
@@ -35,6 +36,7 @@ def as_markdown(session: Session, verdicts: Sequence[Verdict]) -> str:
         method,
         _table(["System", "Version", "Settings"], systems),
         _table(["Measure", "System", "Figure", "Runs", "Notes"], map(_figure_row, session.figures)),
+        *(f"{title}:\n\n{_printed(rows)}" for title, rows in session.tables.items()),
         _table(targets, map(_verdict_row, verdicts)),
         "\n".join(problems),
     ]
@@ -44,6 +46,14 @@ def as_markdown(session: Session, verdicts: Sequence[Verdict]) -> str:
 def _table(heading: list[str], rows: Iterable[list[str]]) -> str:
     lines = [heading, ["---"] * len(heading), *rows]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _printed(rows: list[Row]) -> str:
+    """A table for each stretch of rows that have the same keys."""
+    return "\n\n".join(
+        _table(keys, ([str(value) for value in row.values()] for row in alike))
+        for keys, alike in groupby(rows, key=list)
+    )
 
 
 def _spelt(figure: Figure | None) -> str:
@@ -77,6 +87,7 @@ def as_json(session: Session, verdicts: Sequence[Verdict]) -> str:
             for system in session.systems
         ],
         "figures": [asdict(figure) for figure in session.figures],
+        "tables": session.tables,
         "targets": [_verdict_object(verdict) for verdict in verdicts],
         "skipped": session.skipped,
         "failures": [asdict(failure) for failure in session.failures],

@@ -6,17 +6,22 @@ import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from .cluster import Cluster
 from .quipu import QUIPU
 from .sandbox import Failed, Sandbox, sandbox, say
 from .system import System
 
+# One line of what a program printed.
+Row = dict[str, Any]
+
 
 @dataclass(frozen=True)
 class Measure:
     name: str
     unit: str
+    lower_is_better: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ class Session:
     systems: list[System] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     figures: list[Figure] = field(default_factory=list)
+    tables: dict[str, list[Row]] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
 
     @contextlib.contextmanager
@@ -59,9 +65,9 @@ class Session:
             yield box
 
     @contextlib.contextmanager
-    def cluster(self) -> Iterator[Cluster]:
+    def cluster(self, settings: str = "") -> Iterator[Cluster]:
         with self.sandbox() as box:
-            yield Cluster(self.binary, box)
+            yield Cluster(self.binary, box, settings)
 
     @contextlib.contextmanager
     def attempt(self, scenario: str, system: str) -> Iterator[None]:

@@ -5,7 +5,7 @@ import shutil
 import statistics
 import time
 
-from .cluster import NAMES, Cluster
+from .cluster import NAMES, Cluster, main_color
 from .sandbox import Failed
 from .session import Measure, Session, amount
 from .system import MIB, NODES, RECORD_BYTES, STORED_RECORDS
@@ -63,7 +63,7 @@ def stability(session: Session) -> None:
         status = cluster.ask(cluster.entry, "/v1/cluster")
         causes = {past["cause"] for past in status["reconfigurations"] if past["term"] > first_term}
         note = "; ".join([f"{amount(rate)} appends/s for {STABILITY_SECONDS} s", *sorted(causes)])
-        session.record(RECONFIGURATIONS, status["colors"][0]["term"] - first_term, note=note)
+        session.record(RECONFIGURATIONS, main_color(status)["term"] - first_term, note=note)
 
 
 def repair(session: Session) -> None:

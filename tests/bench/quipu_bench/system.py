@@ -1,7 +1,7 @@
 """What a measured system offers to the scenarios, and the workload that all of them share."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from signal import Signals
 
@@ -12,6 +12,7 @@ NODES = 3
 RECORD_BYTES = 1024
 STORED_RECORDS = 64 * MIB // RECORD_BYTES
 READS_IN_FLIGHT = 256
+STORE_KEYS = 100_000
 PAUSE_LOAD_SECONDS = 2
 FAULT_AFTER_SECONDS = 0.7
 
@@ -19,6 +20,10 @@ FAULT_AFTER_SECONDS = 0.7
 Load = Callable[[float], float]
 # The ways to do one workload, by description. The scenario tries each and keeps the best.
 Loads = Mapping[str, Load]
+# Starts the servers that it needs.
+Workload = Callable[[Sandbox], Loads]
+# By scenario.
+Workloads = Mapping[str, Workload]
 # Starts a cluster, strikes one server under a light load, and returns the pause in ms.
 Trial = Callable[[Sandbox, Signals], float]
 
@@ -28,8 +33,7 @@ class System:
     name: str
     version: str
     settings: str
-    # By scenario; each starts the servers that it needs.
-    workloads: Mapping[str, Callable[[Sandbox], Loads]]
+    workloads: Workloads
     # By the server that is struck.
     trials: Mapping[str, Trial] = field(default_factory=dict)
 
@@ -62,10 +66,13 @@ def find(pattern: str, output: str) -> str:
     raise Failed(f"expected {pattern!r} in: {' '.join(output[-400:].split())}")
 
 
-def strike_under(box: Sandbox, load: Process, victim: Process, fault: Signals) -> str:
-    """Strikes the victim while the load runs, and returns the load's output."""
+def strike_under(
+    box: Sandbox, loads: Sequence[Process], victim: Process, fault: Signals
+) -> list[str]:
+    """Strikes the victim while the loads run, and returns their outputs."""
     box.sleep(FAULT_AFTER_SECONDS)
-    if load.ended():
-        raise load.failure()
+    for load in loads:
+        if load.ended():
+            raise load.failure()
     box.strike(victim, fault)
-    return box.finish(load, limit=60)
+    return [box.finish(load, limit=60) for load in loads]

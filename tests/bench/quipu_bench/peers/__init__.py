@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from ..install import Installer
 from ..system import System
-from . import etcd, kafka, nats, redis
+from . import etcd, kafka, nats, redis, restate
 
 PEERS: dict[str, Callable[[Installer], list[System]]] = {
     "redis": redis.systems,
     "nats": nats.systems,
     "etcd": etcd.systems,
     "kafka": kafka.systems,
+    "restate": restate.systems,
 }

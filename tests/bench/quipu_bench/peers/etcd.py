@@ -7,15 +7,19 @@ from functools import partial
 from pathlib import Path
 from signal import Signals
 
+from .. import generator
+from ..generator import Generator
 from ..install import Installer, setting
 from ..sandbox import LOOPBACK, Failed, Process, Sandbox, free_ports
 from ..system import (
     NODES,
     PAUSE_LOAD_SECONDS,
     RECORD_BYTES,
+    STORE_KEYS,
     Counted,
     Loads,
     System,
+    Workloads,
     find,
     strike_under,
     timed,
@@ -23,6 +27,7 @@ from ..system import (
 from ..web import request
 
 APPEND_DEPTHS = [(1, 256), (4, 1024), (4, 2048)]  # connections, puts in flight
+STORE_DEPTHS = [256, 1024, 2048]
 QUOTA_BYTES = 8 * 2**30
 
 
@@ -49,12 +54,17 @@ class Etcd:
         members = self._start(box)
         leader = _leader(box, members)
         survivor = next(port for port in members if port != leader)
-        load = box.start(
-            *(self.generator, "-peer=etcd", f"-address={LOOPBACK}:{survivor}"),
-            *(f"-size={RECORD_BYTES}", f"-duration={PAUSE_LOAD_SECONDS}s"),
-        )
-        output = strike_under(box, load, members[leader], fault)
+        load = Generator(box, self.generator, survivor).start("etcd-retry", PAUSE_LOAD_SECONDS)
+        (output,) = strike_under(box, [load], members[leader], fault)
         return float(json.loads(output)["max_gap_us"]) / 1000
+
+    def store(self, work: str, box: Sandbox) -> Loads:
+        leader = Generator(box, self.generator, _leader(box, self._start(box)))
+        leader.load(work, keys=STORE_KEYS, fill=True)(0)
+        return {
+            f"{depth} in flight": leader.load(work, keys=STORE_KEYS, connections=depth)
+            for depth in STORE_DEPTHS
+        }
 
     def _start(self, box: Sandbox) -> dict[int, Process]:
         """The members, by their client ports."""
@@ -102,7 +112,11 @@ def systems(installer: Installer) -> list[System]:
     )
     version = find(r"etcd Version: (\S+)", installer.run(server, "--version"))
     benchmark = installer.generator("etcd-benchmark", "go.etcd.io/etcd/v3/tools/benchmark")
-    etcd = Etcd(server, benchmark, installer.generator("load", "."))
+    etcd = Etcd(server, benchmark, generator.build(installer))
     settings = "3 members, synced, 8 GiB quota, default election timeout"
-    workloads = {"append": etcd.appends, "latency": etcd.latency}
+    workloads: Workloads = {
+        "append": etcd.appends,
+        "latency": etcd.latency,
+        **{verb: partial(etcd.store, f"etcd-{verb}") for verb in ("put", "get", "transfer")},
+    }
     return [System("etcd", version, settings, workloads, {"the leader": etcd.pause})]

@@ -8,12 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from .. import generator
+from ..generator import Generator
 from ..install import Installer, numbers, setting
 from ..sandbox import LOOPBACK, Failed, Sandbox, free_ports, say
 from ..system import NODES, RECORD_BYTES, Counted, Loads, System, find, timed
 
 STREAM = "bench"
 ASYNC_MODES = ["async --batch=2048", "async --batch=512 --clients=4"]
+QUEUE_DEPTHS = [(16, 128), (16, 512)]  # workers, messages in a batch
 FAST_MODES = [
     "fast --batch=512 --max-outstanding-acks=4",
     "fast --batch=2048 --max-outstanding-acks=4",
@@ -24,6 +27,7 @@ FAST_MODES = [
 class Nats:
     server: Path
     tool: Path
+    generator: Path
     has_fast_batches: bool
     synced: bool
 
@@ -38,7 +42,22 @@ class Nats:
         publish = partial(self._publish, box, self._start(box), "sync")
         return {"nats bench js pub sync": timed(publish, 1000, lambda counted: counted.p50_us)}
 
-    def _start(self, box: Sandbox) -> int:
+    def queue(self, box: Sandbox) -> Loads:
+        leader = self._start(box, retention="workqueue")
+        config = {"durable_name": STREAM, "ack_policy": "explicit", "max_ack_pending": -1}
+        consumer = json.dumps({"stream_name": STREAM, "config": config})
+        create = f"CONSUMER.CREATE.{STREAM}"
+        box.until("a consumer", lambda: self._ask(box, leader, create, consumer))
+        load = partial(Generator(box, self.generator, leader).load, "jetstream-queue")
+        return {
+            f"{workers} workers, {'fast ' * fast}batches of {batch}": load(
+                connections=workers, pipeline=batch, fast=fast
+            )
+            for fast in sorted({False, self.has_fast_batches})
+            for workers, batch in QUEUE_DEPTHS
+        }
+
+    def _start(self, box: Sandbox, retention: str = "limits") -> int:
         """Returns the port of the stream's leader. Each server is named by its port."""
         first = free_ports()
         ports = range(first, first + NODES)
@@ -46,11 +65,11 @@ class Nats:
             settings = json.dumps(self._settings(box, port, ports), indent=1)
             box.serve(self.server, "--config", box.write(f"nats-{port}.conf", settings))
         stream = {"name": STREAM, "subjects": [STREAM], "storage": "file", "num_replicas": NODES}
+        stream |= {"retention": retention}
         stream |= {"allow_batched": True} if self.has_fast_batches else {}
-        box.until("a stream", lambda: self._ask(box, first, "CREATE", json.dumps(stream)))
-        return int(
-            box.until("a leader", lambda: self._ask(box, first, "INFO")["cluster"].get("leader"))
-        )
+        box.until("a stream", lambda: self._ask(box, first, "STREAM.CREATE", json.dumps(stream)))
+        info = partial(self._ask, box, first, "STREAM.INFO")
+        return int(box.until("a leader", lambda: info()["cluster"].get("leader")))
 
     def _settings(self, box: Sandbox, port: int, ports: range) -> dict[str, object]:
         storage = {"store_dir": str(box.folder / f"nats-{port}")}
@@ -69,7 +88,7 @@ class Nats:
         return box.run(self.tool, "--no-context", f"--server=nats://{LOOPBACK}:{port}", *words)
 
     def _ask(self, box: Sandbox, port: int, verb: str, body: str = "{}") -> Any:
-        subject = f"$JS.API.STREAM.{verb}.{STREAM}"
+        subject = f"$JS.API.{verb}.{STREAM}"
         output = self._command(box, port, "--timeout=1s", "request", "--raw", subject, body)
         if not output.strip() or "error" in (answer := json.loads(output)):
             raise Failed(f"{subject} answered: {output.strip() or 'nothing'}")
@@ -102,10 +121,12 @@ def systems(installer: Installer) -> list[System]:
     tool = installer.go("nats", "github.com/nats-io/natscli", "/nats")
     server = setting("QUIPU_BENCH_NATS") or _install_server(installer)
     version = find(r"v(\d\S+)", installer.run(server, "--version"))
+    program = generator.build(installer)
 
     def system(name: str, settings: str, synced: bool) -> System:
-        nats = Nats(server, tool, has_fast_batches=numbers(version) >= [2, 14], synced=synced)
+        nats = Nats(server, tool, program, numbers(version) >= [2, 14], synced)
         workloads = {"append": nats.appends, "latency": nats.latency}
+        workloads |= {"queue": nats.queue} if synced else {}
         return System(name, version, f"3 servers, one R3 file stream, {settings}", workloads)
 
     unsynced = system("JetStream, unsynced", "default sync_interval", False)

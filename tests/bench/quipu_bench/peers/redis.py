@@ -1,12 +1,13 @@
-"""Redis Streams: a primary and two replicas for appends, and one node for reads."""
+"""Redis Streams: a primary and two replicas for writes, and one node for reads."""
 
 import csv
-import json
 import random
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from .. import generator
+from ..generator import Generator
 from ..install import Installer, numbers, setting
 from ..sandbox import LOOPBACK, Failed, Sandbox, free_ports
 from ..system import (
@@ -24,6 +25,8 @@ from ..system import (
 
 STREAM = "bench"
 APPEND_DEPTHS = [(4, 32), (16, 32), (64, 32), (4, 512)]  # connections, appends per WAIT
+INCREMENT_DEPTHS = [(16, 128), (4, 512), (2, 1024)]
+QUEUE_DEPTHS = [(16, 128), (8, 512), (8, 1024)]
 READ_CONNECTIONS = [1, 4, 16]
 REPLAY_DEPTHS = [(2, 128), (4, 64), (4, 256), (2, 1024)]  # connections, records per page
 
@@ -33,16 +36,20 @@ class Redis:
     server: Path
     generator: Path
 
-    def appends(self, box: Sandbox, synced: bool) -> Loads:
-        write = partial(self._write, box, self._replicated(box, synced), synced, "ops_per_s")
+    def pipelined(
+        self, work: str, depths: list[tuple[int, int]], box: Sandbox, synced: bool = True
+    ) -> Loads:
+        primary = Generator(box, self.generator, self._replicated(box, synced))
         return {
-            f"{connections} connections, {pipeline} per WAIT": partial(write, connections, pipeline)
-            for connections, pipeline in APPEND_DEPTHS
+            f"{connections} connections, {pipeline} per WAIT": primary.load(
+                work, synced=synced, connections=connections, pipeline=pipeline
+            )
+            for connections, pipeline in depths
         }
 
     def latency(self, box: Sandbox, synced: bool) -> Loads:
-        primary = self._replicated(box, synced)
-        return {"1 in flight": partial(self._write, box, primary, synced, "p50_us", 1, 1)}
+        primary = Generator(box, self.generator, self._replicated(box, synced))
+        return {"1 in flight": primary.load("redis-append", "p50_us", synced=synced)}
 
     def reads(self, box: Sandbox) -> Loads:
         port = self._filled(box)
@@ -108,23 +115,6 @@ class Redis:
             raise Failed("Redis did not store the records")
         return port
 
-    def _write(
-        self,
-        box: Sandbox,
-        port: int,
-        synced: bool,
-        figure: str,
-        connections: int,
-        pipeline: int,
-        seconds: float,
-    ) -> float:
-        output = box.run(
-            *(self.generator, "-peer=redis", f"-address={LOOPBACK}:{port}", f"-synced={synced}"),
-            *(f"-connections={connections}", f"-pipeline={pipeline}"),
-            *(f"-size={RECORD_BYTES}", f"-duration={seconds}s"),
-        )
-        return float(json.loads(output)[figure])
-
     def _ranges(
         self, box: Sandbox, port: int, connections: int, pipeline: int, page: int, count: int
     ) -> Counted:
@@ -138,18 +128,21 @@ class Redis:
 
 def systems(installer: Installer) -> list[System]:
     server = setting("QUIPU_BENCH_REDIS") or (
-        installer.conda("redis", "redis-server>=8") / "bin" / "redis-server"
+        installer.conda("redis", "redis-server>=8.2") / "bin" / "redis-server"
     )
     version = find(r"v=(\S+)", installer.run(server, "--version"))
-    if numbers(version) < [7, 2]:
-        raise Failed(f"Redis {version} has no WAITAOF, which came with 7.2")
-    redis = Redis(server, installer.generator("load", "."))
+    if numbers(version) < [8, 2]:
+        raise Failed(f"Redis {version} has no XACKDEL, which came with 8.2")
+    redis = Redis(server, generator.build(installer))
 
     def replicated(name: str, settings: str, synced: bool) -> System:
         workloads = {
-            "append": partial(redis.appends, synced=synced),
+            "append": partial(redis.pipelined, "redis-append", APPEND_DEPTHS, synced=synced),
             "latency": partial(redis.latency, synced=synced),
         }
+        if synced:
+            workloads["increment"] = partial(redis.pipelined, "redis-increment", INCREMENT_DEPTHS)
+            workloads["queue"] = partial(redis.pipelined, "redis-queue", QUEUE_DEPTHS)
         return System(name, version, f"primary and 2 replicas, {settings}", workloads)
 
     reads = {"read": redis.reads, "replay": redis.replay}
