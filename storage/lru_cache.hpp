@@ -13,7 +13,7 @@ class lru_cache {
 public:
   explicit lru_cache(std::size_t budget_bytes) : budget_bytes_{budget_bytes} {}
 
-  /// Valid until the next `put`.
+  /// Valid until the next `put` or `set_budget`.
   Value* find(const Key& key) {
     const auto found = places_.find(key);
     if (found == places_.end()) {
@@ -28,9 +28,12 @@ public:
     order_.push_front({key, std::move(value), bytes + overhead_bytes});
     places_.emplace(key, order_.begin());
     bytes_ += order_.front().bytes;
-    while (bytes_ > budget_bytes_ && order_.size() > 1) {
-      erase(order_.back().key);
-    }
+    evict();
+  }
+
+  void set_budget(std::size_t bytes) {
+    budget_bytes_ = bytes;
+    evict();
   }
 
   std::size_t bytes() const { return bytes_; }
@@ -43,6 +46,12 @@ private:
     Value value;
     std::size_t bytes;
   };
+
+  void evict() {
+    while (bytes_ > budget_bytes_ && order_.size() > 1) {
+      erase(order_.back().key);
+    }
+  }
 
   void erase(Key key) {
     if (const auto place = places_.extract(key)) {

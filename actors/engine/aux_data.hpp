@@ -36,6 +36,7 @@ public:
   void tick(instant now);
 
   std::vector<result> take_results() { return std::exchange(results_, {}); }
+  void set_budget(std::size_t bytes) { cache_.set_budget(bytes); }
   bool busy() const { return !requests_.empty(); }
 
 private:

@@ -20,6 +20,7 @@ public:
   /// Fetches the batch of the first run, and a few that will be needed after it.
   void fetch_ahead(std::span<const run> runs, outbox& out);
 
+  void set_budget(std::size_t bytes) { batches_.set_budget(bytes); }
   std::size_t bytes() const { return batches_.bytes(); }
 
 private:

@@ -170,6 +170,12 @@ std::uint64_t log_index::oldest_use_to_keep() const {
   return uses[kept] + 1;
 }
 
+void log_index::set_budget(std::size_t bytes) {
+  if (std::exchange(cache_bytes_, bytes) != bytes) {
+    shed_at_bytes_ = bytes;
+  }
+}
+
 void log_index::shed() {
   // A load that was sent before a checkpoint must not stand in for what that checkpoint changed.
   if (bytes_ < shed_at_bytes_ || (loading_since_ && loading_since_ != saved_)) {

@@ -76,6 +76,8 @@ public:
   /// If the cache has outgrown its budget, keeps only the tails of the streams that were used last.
   /// What lookups have loaded may be lost.
   void shed();
+  /// A smaller budget takes effect with the next `shed`.
+  void set_budget(std::size_t bytes);
 
   std::size_t unsaved_runs() const { return unsaved_runs_ + changed_rows_.size(); }
   bool unsaved_trims() const { return unsaved_trims_; }

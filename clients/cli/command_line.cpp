@@ -21,6 +21,7 @@ namespace quipu {
 namespace {
 
 constexpr const char* book_help = "NAME, or NAME@COLOR";
+constexpr const char* read_book_help = "NAME, NAME@COLOR, or @COLOR for all the books of a color";
 constexpr const char* tag_help = "Only the records with this tag";
 constexpr number_between any_count{0, no_limit};
 constexpr number_between some_count{1, no_limit};
@@ -136,7 +137,7 @@ private:
   void declare_reads(command_syntax log) {
     const auto read = client_command(log, "read", "Print records",
                                      [this](auto& run) { return read_records(run, read_); });
-    read.text("BOOK", read_.range.book, book_help).required();
+    read.text("BOOK", read_.range.book, read_book_help).required();
     read.text("--tag TAG", read_.range.tag, tag_help);
     read.value("--from SEQ", read_.range.from, parse_seqnum, "Where to start, inclusive");
     read.value("--to SEQ", read_.range.to, parse_seqnum, "Where to stop, inclusive");
@@ -148,7 +149,7 @@ private:
 
     const auto tail = client_command(log, "tail", "Print the last records, and follow new ones",
                                      [this](auto& run) { return tail_records(run, tail_); });
-    tail.text("BOOK", tail_.book, book_help).required();
+    tail.text("BOOK", tail_.book, read_book_help).required();
     tail.text("--tag TAG", tail_.tag, tag_help);
     const auto lines = tail.value("-n,--lines N", tail_.lines, any_count, "How many (default: 10)");
     tail.value("--from SEQ", tail_.from, parse_seqnum, "Start here instead").excludes(lines);

@@ -56,11 +56,12 @@ void print_record(const record& shown, bool as_json) {
   static const bool on_terminal = isatty(STDOUT_FILENO) != 0;
   if (as_json) {
     print_line(record_json(shown));
-  } else if (on_terminal) {
-    print_line(terminal_safe(shown.data));
-  } else {
-    print_line(shown.data);
+    return;
   }
+  if (!shown.book.empty()) {
+    std::fputs((shown.book + '\t').c_str(), stdout);
+  }
+  on_terminal ? print_line(terminal_safe(shown.data)) : print_line(shown.data);
 }
 
 std::string terminal_safe(std::string_view bytes) {

@@ -19,7 +19,7 @@ void announce(std::string_view text);
 /// Diagnostics go to standard error.
 void note(std::string_view text);
 
-/// Prints the data, or with `as_json` the whole record.
+/// Prints the data, after its book if it names one, or with `as_json` the whole record.
 void print_record(const record& shown, bool as_json);
 /// Escapes whatever could move a terminal's cursor or change its state.
 std::string terminal_safe(std::string_view bytes);

@@ -16,6 +16,15 @@ result<record> only_record(page found) {
   return std::move(found.records.front());
 }
 
+/// Like `take_color`, but `@color` alone stands for all the books of that color.
+result<std::string> take_color_to_read(std::string& book) {
+  if (!book.starts_with('@')) {
+    return take_color(book);
+  }
+  const std::string color = std::exchange(book, whole_color).substr(1);
+  return check_name("color", color).map([&] { return color; });
+}
+
 }  // namespace
 
 template <class Request, class Reply>
@@ -55,7 +64,8 @@ void logbooks::append(entry request, callback<receipt> done) {
 }
 
 void logbooks::read(query request, callback<page> done, read_level level) {
-  send_read(take_color(request.book), std::move(request), std::move(done), std::move(level));
+  send_read(take_color_to_read(request.book), std::move(request), std::move(done),
+            std::move(level));
 }
 
 void logbooks::read_one(query request, callback<record> done, read_level level) {

@@ -19,6 +19,7 @@ using read_level = std::optional<consistency>;
 
 /// The LogBook API, as a `client` and a `context` offer it. A book is `name` or `name@color`, and
 /// an empty tag means the whole book. Any thread may call.
+/// To read or subscribe to all the books of a color, name the book `@color`.
 ///
 /// Each operation has a blocking form and one that takes a callback. A callback runs exactly once,
 /// on the client's I/O thread; or before the call returns, if the request is refused on sight. It

@@ -84,6 +84,33 @@ paths:
               schema: {$ref: "#/components/schemas/EntryReceipt"}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/colors/{color}/records:
+    get:
+      operationId: readColor
+      summary: Read the records of all of a color's books, or subscribe to them
+      parameters:
+        - $ref: "#/components/parameters/color"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/reverse"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/Last-Event-ID"
+        - $ref: "#/components/parameters/consistency"
+        - $ref: "#/components/parameters/Quipu-Ticket"
+        - $ref: "#/components/parameters/Quipu-Session"
+      responses:
+        "200":
+          description: A page, or events if the Accept header asks for them
+          headers:
+            Quipu-Ticket: {$ref: "#/components/headers/Quipu-Ticket"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Page"}
+            text/event-stream:
+              schema: {$ref: "#/components/schemas/Events"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/books/{book}/records/{seq}:
     get:
       operationId: getRecord
@@ -702,6 +729,7 @@ components:
       properties:
         seq: {$ref: "#/components/schemas/Seqnum"}
         time: {$ref: "#/components/schemas/Time"}
+        book: {type: string, description: In a read of a whole color.}
         tags: {type: array, items: {$ref: "#/components/schemas/Label"}}
         data: {type: string, description: If the bytes are UTF-8.}
         data_base64: {type: string, format: byte, description: If they are not.}

@@ -150,8 +150,8 @@ private:
   bool begun_ = false;
 };
 
-query range_of(call& asked) {
-  query range{.book = asked.book(asked.path(0)),
+query range_of(call& asked, std::string book) {
+  query range{.book = std::move(book),
               .tag = asked.tag("tag"),
               .from = asked.option("from", parse_seqnum),
               .to = asked.option("to", parse_seqnum),
@@ -176,10 +176,8 @@ void stream_records(call& asked, query range, std::optional<std::uint32_t> limit
   std::make_shared<event_stream>(asked, std::move(range), records, wait)->fetch(1, false);
 }
 
-}  // namespace
-
-void read_records(call& asked) {
-  query range = range_of(asked);
+void read_range(call& asked, std::string book) {
+  query range = range_of(asked, std::move(book));
   const auto limit = asked.option("limit", parse_limit);
   if (asked.request().wants_events) {
     stream_records(asked, std::move(range), limit);
@@ -188,6 +186,19 @@ void read_records(call& asked) {
   const auto reading =
       std::make_shared<json_page>(asked, range, limit.value_or(range.limit), range.wait);
   reading->fetch(limits::page_records, true);
+}
+
+}  // namespace
+
+void read_records(call& asked) {
+  read_range(asked, asked.book(asked.path(0)));
+}
+
+void read_color(call& asked) {
+  const std::string color = asked.path(0);
+  asked.require(check_name("color", color));
+  asked.set_color(color);
+  read_range(asked, std::string{whole_color});
 }
 
 }  // namespace quipu

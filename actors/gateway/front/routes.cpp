@@ -43,6 +43,7 @@ constexpr auto log_routes = std::to_array<http_route>({
     {"DELETE", "/v1/books/{book}/retention", clear_retention},
     {"DELETE", "/v1/books/{book}", delete_book},
     {"GET", "/v1/books", list_books, "color after limit consistency"},
+    {"GET", "/v1/colors/{color}/records", read_color, "from to limit reverse wait consistency"},
     {"GET", "/v1/cluster", get_status},
     {"POST", "/v1/cluster/apply", apply_config, "dry_run"},
     {"GET", "/v1/actors", list_actors},

@@ -34,6 +34,7 @@ public:
     batch->initSubmissions(1).setWithCaveats(0, submission.as<wire::Submission>());
     now += duration{1};
     unsaved_.push_back({batch.done(), now});
+    batches.push_back(unsaved_.back().batch);
     return apply(unsaved_.back());
   }
 
@@ -81,8 +82,46 @@ public:
     throw std::runtime_error{"the tables did not answer"};
   }
 
-  seqnum position() const { return at_.position(); }
+  void load() {
+    const auto request = index_->take_load();
+    REQUIRE(request);
+    index_->install(ask(*request).as<wire::Loaded>());
+    ++loads;
+  }
 
+  message manifest() {
+    draft<wire::ListManifest> request;
+    request->initFrom().setColor(raw(test_color));
+    request->setLimit(1'000'000);
+    return ask(request.done());
+  }
+
+  /// Saves and sweeps, and then counts.
+  std::size_t rows_of(row_kind kind) {
+    checkpoint();
+    std::size_t count = 0;
+    bool more = true;
+    for (std::uint32_t number = 0; more; ++number) {
+      draft<wire::ReadIndex> request;
+      request->setColor(raw(test_color));
+      request->setPage(number);
+      const message page = ask(request.done());
+      for (const auto row : page.as<wire::IndexRows>().getRows()) {
+        count += view_of(row.getKey()).starts_with(row_key(kind)) ? 1 : 0;
+      }
+      more = page.as<wire::IndexRows>().getMore();
+    }
+    return count;
+  }
+
+  seqnum position() const { return at_.position(); }
+  const mark& at() const { return at_; }
+  /// Valid until a restart.
+  log_index& index() { return *index_; }
+
+  /// In order, from number 1.
+  std::vector<message> batches;
+  std::size_t loads = 0;
   log_time now{std::chrono::hours{500'000}};
 
 private:
@@ -103,12 +142,6 @@ private:
     at_.progress = {++at_.cut};
     at_.time = batch.time;
     return batch.outcomes;
-  }
-
-  void load() {
-    const auto request = index_->take_load();
-    REQUIRE(request);
-    index_->install(ask(*request).as<wire::Loaded>());
   }
 
   table_store& store_;

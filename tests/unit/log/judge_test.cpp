@@ -26,17 +26,7 @@ struct judged_log {
     return rig.ask(request.done());
   }
 
-  std::size_t rows_of(row_kind kind) {
-    rig.checkpoint();
-    std::size_t count = 0;
-    draft<wire::ReadIndex> request;
-    request->setColor(raw(test_color));
-    const message page = rig.ask(request.done());
-    for (const auto row : page.as<wire::IndexRows>().getRows()) {
-      count += view_of(row.getKey()).starts_with(row_key(kind)) ? 1 : 0;
-    }
-    return count;
-  }
+  std::size_t rows_of(row_kind kind) { return rig.rows_of(kind); }
 
   memory_tables store;
   index_rig rig{store, {.index_cache_bytes = 1, .chunk_runs = 2}};
@@ -102,6 +92,35 @@ TEST_CASE_FIXTURE(judged_log, "an idempotency key holds for a day, and only for 
   rig.now += limits::key_lifetime;
   rig.append({plain});
   CHECK(rows_of(row_kind::key) + rows_of(row_kind::expiry) == 0);
+}
+
+TEST_CASE_FIXTURE(judged_log,
+                  "a key that needs acceptance outlasts a failed guard, and others do not") {
+  for (const bool needs_acceptance : {false, true}) {
+    entry keyed = plain;
+    keyed.idempotency_key = needs_acceptance ? "patient" : "strict";
+    keyed.fingerprint = 7;
+    keyed.key_needs_acceptance = needs_acceptance;
+    keyed.guards = {{"b", "t", seqnum{7}}};
+    CHECK(rig.append({keyed})[0].verdict == verdict::GUARD_FAILED);
+    keyed.guards.clear();
+    const outcome second = rig.append({keyed})[0];
+    CHECK(second.verdict == (needs_acceptance ? verdict::ACCEPTED : verdict::GUARD_FAILED));
+    CHECK(second.repeated == !needs_acceptance);
+  }
+  CHECK(records().size() == 1);
+}
+
+TEST_CASE_FIXTURE(judged_log, "a repeat is still known as one when its writer sends it again") {
+  entry keyed = plain;
+  keyed.idempotency_key = "k";
+  const writer_id writer = enroll();
+  rig.append({keyed, keyed}, {writer, 0, 0});
+  rig.checkpoint();
+  rig.restart();
+  const auto again = rig.append({keyed, keyed}, {writer, 0, 0});
+  CHECK_FALSE(again[0].repeated);
+  CHECK(again[1].repeated);
 }
 
 TEST_CASE_FIXTURE(judged_log, "an entry that is ordered after its deadline is void") {

@@ -11,11 +11,11 @@ using namespace std::chrono_literals;
 
 /// A session, with the test in the place of its gateway.
 struct scripted_session {
-  void connect(const std::optional<error>& obstacle = {}) {
+  void connect(const std::optional<error>& obstacle = {}, std::uint32_t color = 1) {
     client.connected();
     REQUIRE(client.take_output().at(0).is<wire::Hello>());
     draft<wire::Welcome> welcome;
-    welcome->setColor(1);
+    welcome->setColor(color);
     if (obstacle) {
       write(welcome->initObstacle(), *obstacle);
     }
@@ -97,6 +97,36 @@ TEST_CASE_FIXTURE(scripted_session,
   answer(sent());
   answer(sent());
   CHECK(results.at(1).has_value());
+}
+
+TEST_CASE_FIXTURE(scripted_session,
+                  "a color that has taken the name of a removed one gets a new writer") {
+  connect();
+  append();
+  answer(sent());
+  sent();
+  client.disconnected("removed");
+  append();
+  connect({}, 2);
+  CHECK(results.at(0).error().code == error_code::outcome_unknown);
+  REQUIRE(sent().getEntries()[0].isEnroll());
+  answer(output.front().as<wire::Submission>());
+  answer(sent());
+  CHECK(results.at(1).has_value());
+}
+
+TEST_CASE_FIXTURE(scripted_session, "a failed guard is named by its place") {
+  connect();
+  entry guarded = record_in("b");
+  guarded.guards = {{"b", "first"}, {"b", "second"}};
+  append(guarded);
+  answer(sent());
+  draft<wire::Outcomes> reply;
+  reply->setWriter(sent().getWriter());
+  write(reply->initOutcomes(1)[0], {wire::Verdict::GUARD_FAILED, 1, seqnum{9}});
+  client.receive(reply.done());
+  CHECK(results.at(0).error().guard == 1);
+  CHECK(results.at(0).error().last == seqnum{9});
 }
 
 TEST_CASE_FIXTURE(scripted_session, "without space, appends are refused and trims go ahead") {
