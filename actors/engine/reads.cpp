@@ -241,8 +241,7 @@ auto reads::gather(read& asked, outbox& out) -> step {
     if (hold_page(asked, {})) {
       awaiting_index_.push_back(asked.id);
     }
-  } else if (!asked.sifted && !runs.front().owns && may_name_freed(asked.walk) &&
-             runs.front().first <= engine_.index.last_trimmed()) {
+  } else if (needs_sifting(asked)) {
     return sift(asked, out);
   } else if (gathered == record_cache::gathered::thinned_out) {
     return try_later(asked, out.now);
@@ -262,6 +261,16 @@ bool reads::hold_page(read& asked, const frame_key& needed) {
   asked.found.detach();
   fetching_.emplace(asked.id, needed);
   return true;
+}
+
+// What is freed after this has been asked makes a fetch fail, and then the search starts again.
+bool reads::needs_sifting(read& asked) const {
+  const auto may_be_freed = [&](const run& each) {
+    return !each.owns && each.first <= engine_.index.last_trimmed();
+  };
+  asked.sifted = asked.sifted || !may_name_freed(asked.walk) ||
+                 std::ranges::none_of(asked.walk.found, may_be_freed);
+  return !asked.sifted;
 }
 
 // Without a record's head its owner is not known, and no node may have the head any more. That a

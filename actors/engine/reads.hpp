@@ -79,7 +79,7 @@ private:
     seqnum last_named{};
     /// Grows with each search that finds only freed records, and multiplies the next one's limit.
     std::uint32_t stride = 1;
-    /// The tables have taken the freed records out of what the search found.
+    /// The tables have taken the freed records out of what the search found, if there were any.
     bool sifted = false;
     std::size_t runs_gathered = 0;
     found_records found;
@@ -96,6 +96,7 @@ private:
   step use_aux(read& asked, outbox& out);
   bool delegate(read& asked, std::size_t bytes);
   step gather(read& asked, outbox& out);
+  bool needs_sifting(read& asked) const;
   step sift(read& asked, outbox& out);
   step finish(read& asked, outbox& out);
   step try_later(read& asked, instant now);

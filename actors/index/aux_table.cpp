@@ -30,10 +30,19 @@ void aux_table::on(wire::ForgetAux::Reader dropped) {
   }
   const auto row = rows_->scan();
   for (const std::uint32_t batch : dropped.getNumbers()) {
-    const std::string prefix = batch_prefix(lane_from(dropped.getLane()), batch);
-    for (row->seek(prefix); row->within(prefix); row->next()) {
-      changes_.push_back({std::string{row->key()}, std::nullopt});
-    }
+    erase_within(*row, batch_prefix(lane_from(dropped.getLane()), batch));
+  }
+}
+
+void aux_table::forget(color_id color) {
+  if (open(false)) {
+    erase_within(*rows_->scan(), row_key(color));
+  }
+}
+
+void aux_table::erase_within(cursor& row, const std::string& prefix) {
+  for (row.seek(prefix); row.within(prefix); row.next()) {
+    changes_.push_back({std::string{row.key()}, std::nullopt});
   }
 }
 

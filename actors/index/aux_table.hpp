@@ -14,6 +14,7 @@ public:
 
   void on(wire::Aux::Reader request, const address& engine);
   void on(wire::ForgetAux::Reader dropped);
+  void forget(color_id color);
   /// Writes what has gathered, and then answers.
   void flush(outbox& out);
 
@@ -25,6 +26,7 @@ private:
     std::string key;
   };
 
+  void erase_within(cursor& row, const std::string& prefix);
   bool open(bool create);
   void check(const result<>& done);
 

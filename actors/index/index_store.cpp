@@ -221,6 +221,10 @@ result<> index_store::report_stored(outbox& out) {
   return describe(*stored).map([&] { out.send(engine(out), stored.done()); });
 }
 
+result<> index_store::destroy() {
+  return store_.destroy(table_name(0)).and_then([&] { return store_.destroy(table_name(1)); });
+}
+
 void index_store::close() {
   snapshots_.clear();
   import_.reset();

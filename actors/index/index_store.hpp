@@ -18,6 +18,8 @@ public:
 
   void receive(const envelope& mail, outbox& out);
   void wake(outbox& out);
+  /// Removes both of its tables, which must not be open.
+  result<> destroy();
   boost::json::object inspect() const;
 
 private:

@@ -111,7 +111,8 @@ std::vector<run> live_parts(index_work& work, const run& named) {
 message answer(index_work& work, wire::Sift::Reader request, const mark& saved) {
   std::vector<run> kept;
   for (const run& each : runs_from(view_of(request.getRuns()))) {
-    const auto parts = each.first > saved.position() ? std::vector{each} : live_parts(work, each);
+    const auto parts =
+        each.owns || each.first > saved.position() ? std::vector{each} : live_parts(work, each);
     request.getReverse() ? kept.insert(kept.end(), parts.rbegin(), parts.rend())
                          : kept.insert(kept.end(), parts.begin(), parts.end());
   }

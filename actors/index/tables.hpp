@@ -1,9 +1,11 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "actors/index/aux_table.hpp"
 #include "actors/index/index_store.hpp"
+#include "messages/view.capnp.h"
 
 namespace quipu {
 
@@ -18,9 +20,12 @@ public:
   boost::json::object inspect() const override;
 
 private:
+  void on(wire::Colors::Reader colors);
+
   table_store& store_;
   tuning tuned_;
   std::map<color_id, index_store> indexes_;
+  std::set<color_id> removed_;
   aux_table aux_;
 };
 
