@@ -1,11 +1,10 @@
 #include "clients/cli/bench.hpp"
 
-#include <random>
-
 #include <fmt/format.h>
 
 #include "clients/cli/closed_loop.hpp"
 #include "clients/cli/console.hpp"
+#include "clients/cli/random_load.hpp"
 #include "clients/cli/waiting.hpp"
 #include "messages/limits.hpp"
 #include "messages/session.hpp"
@@ -16,25 +15,6 @@ namespace {
 
 constexpr std::uint64_t usual_appends_in_flight = 2048;
 constexpr std::uint64_t usual_reads_in_flight = 256;
-
-/// Random choices, and incompressible records that cost one copy each.
-class random_load {
-public:
-  explicit random_load(std::size_t record_bytes)
-      : record_bytes_{record_bytes}, pool_(record_bytes + starts, '\0') {
-    std::ranges::generate(pool_, [&] { return static_cast<char>(random_()); });
-  }
-
-  std::uint64_t below(std::uint64_t bound) { return bound == 1 ? 0 : random_() % bound; }
-  std::string data() { return pool_.substr(below(starts), record_bytes_); }
-
-private:
-  static constexpr std::size_t starts = 1_MiB;
-
-  std::mt19937_64 random_{std::random_device{}()};
-  std::size_t record_bytes_;
-  std::string pool_;
-};
 
 std::string tag_of(std::uint64_t number) {
   return "t" + std::to_string(number);
@@ -54,26 +34,6 @@ std::string with_suffix(std::string book, std::string_view suffix) {
 std::uint64_t most_appends_in_flight(const bench_options& options) {
   constexpr std::size_t most_overhead_bytes = 512;
   return session::backlog_bytes / (options.size + most_overhead_bytes);
-}
-
-result<> report(const invocation& run, std::string_view noun, const measurement& seen) {
-  const double seconds = std::chrono::duration<double>{std::max(seen.elapsed, duration{1})}.count();
-  const auto rate = std::llround(static_cast<double>(seen.latencies.total()) / seconds);
-  const double megabytes = static_cast<double>(seen.bytes) / seconds / 1e6;
-  const auto quantile = [&](double fraction) { return seen.latencies.quantile(fraction).count(); };
-  if (run.json) {
-    print_line(fmt::format(R"({{"ops":{},"seconds":{:.3f},"ops_per_s":{},"mb_per_s":{:.3f},)"
-                           R"("p50_us":{},"p99_us":{},"p999_us":{},"max_gap_us":{},"errors":{}}})",
-                           seen.latencies.total(), seconds, rate, megabytes, quantile(0.5),
-                           quantile(0.99), quantile(0.999), seen.max_gap.count(), seen.errors));
-  } else {
-    print_line(
-        fmt::format("{} {} in {:.2f} s: {}/s, {:.1f} MB/s, {} errors\n"
-                    "p50 {} us, p99 {} us, p99.9 {} us; longest gap {} us",
-                    seen.latencies.total(), noun, seconds, rate, megabytes, seen.errors,
-                    quantile(0.5), quantile(0.99), quantile(0.999), seen.max_gap.count()));
-  }
-  return seen.first_error ? fail(*seen.first_error) : result<>{};
 }
 
 /// A book whose record i has the tag i modulo the number of tags.

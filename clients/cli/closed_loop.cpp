@@ -1,5 +1,8 @@
 #include "clients/cli/closed_loop.hpp"
 
+#include <cmath>
+
+#include "clients/cli/console.hpp"
 #include "clients/cli/waiting.hpp"
 
 namespace quipu {
@@ -55,6 +58,26 @@ void closed_loop::refill(instant now) {
     // The waiting thread destroys this object at once, so the promise must not be a part of it.
     std::promise<void>{std::move(finished_)}.set_value();
   }
+}
+
+result<> report(const invocation& run, std::string_view noun, const measurement& seen) {
+  const double seconds = std::chrono::duration<double>{std::max(seen.elapsed, duration{1})}.count();
+  const auto rate = std::llround(static_cast<double>(seen.latencies.total()) / seconds);
+  const double megabytes = static_cast<double>(seen.bytes) / seconds / 1e6;
+  const auto quantile = [&](double fraction) { return seen.latencies.quantile(fraction).count(); };
+  if (run.json) {
+    print_line(fmt::format(R"({{"ops":{},"seconds":{:.3f},"ops_per_s":{},"mb_per_s":{:.3f},)"
+                           R"("p50_us":{},"p99_us":{},"p999_us":{},"max_gap_us":{},"errors":{}}})",
+                           seen.latencies.total(), seconds, rate, megabytes, quantile(0.5),
+                           quantile(0.99), quantile(0.999), seen.max_gap.count(), seen.errors));
+  } else {
+    print_line(
+        fmt::format("{} {} in {:.2f} s: {}/s, {:.1f} MB/s, {} errors\n"
+                    "p50 {} us, p99 {} us, p99.9 {} us; longest gap {} us",
+                    seen.latencies.total(), noun, seconds, rate, megabytes, seen.errors,
+                    quantile(0.5), quantile(0.99), quantile(0.999), seen.max_gap.count()));
+  }
+  return seen.first_error ? fail(*seen.first_error) : result<>{};
 }
 
 }  // namespace quipu

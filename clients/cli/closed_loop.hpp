@@ -26,6 +26,10 @@ struct measurement {
   duration max_gap{};
 };
 
+/// Prints the figures, and fails with the first error if there was one. `noun` names the
+/// operations.
+result<> report(const invocation& run, std::string_view noun, const measurement& seen);
+
 /// Starts an operation whenever one ends. It all runs on the client's I/O thread, with no lock.
 class closed_loop {
 public:

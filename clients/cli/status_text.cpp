@@ -40,12 +40,12 @@ std::string format_nodes(const json::array& nodes) {
 
 std::string format_colors(const json::array& colors) {
   table_rows rows{
-      {"COLOR", "ORDER", "TERM", "SEQUENCER", "ENGINES", "SHARDS", "COPIES", "CAN TAKE"}};
+      {"COLOR", "ORDER", "OWNER", "TERM", "SEQUENCER", "ENGINES", "SHARDS", "COPIES", "CAN TAKE"}};
   std::string waits;
   for (const auto& color : colors) {
     const std::string failures = cell(color, "failures_tolerated");
-    rows.push_back({cell(color, "name"), cell(color, "order"), cell(color, "term"),
-                    cell(color, "sequencer"), cell(color, "engines"),
+    rows.push_back({cell(color, "name"), cell(color, "order"), cell(color, "owner"),
+                    cell(color, "term"), cell(color, "sequencer"), cell(color, "engines"),
                     std::to_string(color.at("shards").as_array().size()),
                     cell(color, "copies") + " of " + cell(color, "wanted_copies"),
                     failures + (failures == "1" ? " more failure" : " more failures")});

@@ -49,6 +49,8 @@ public:
   virtual void stream(std::string_view part, std::function<void()> on_written) = 0;
   virtual void end_stream() = 0;
   virtual bool gone() const = 0;
+  /// The client has stopped sending. Usually it has gone, but `gone` gives it two seconds more.
+  virtual bool hung_up() const = 0;
 };
 
 }  // namespace quipu

@@ -89,6 +89,7 @@ public:
   }
 
   bool gone() const override { return phase_ == phase::closed; }
+  bool hung_up() const override { return gone() || input_ended_; }
 
   void close() override {
     if (std::exchange(phase_, phase::closed) != phase::closed) {

@@ -27,6 +27,7 @@ constexpr std::array probes{"a ballot takes up another's value",
                             "a node leaves",
                             "a read is overtaken by a trim",
                             "a seal finds damage",
+                            "a segment is archived",
                             "a seal is answered unsure",
                             "a term is forgotten",
                             "a term runs out of seqnums",
@@ -126,7 +127,8 @@ void coverage::observe_data(const envelope& mail) {
   note("a batch is dropped", body.is<wire::ForgetAux>());
 }
 
-void coverage::observe(const metrics& meters) {
+void coverage::observe(metrics& meters) {
+  note("a segment is archived", meters.gauge("archive_segments", "").Value() > 0);
   note("a damaged frame is found", meters.frames_damaged.Value() > 0);
   note("a frame is repaired", meters.frames_repaired.Value() > 0);
   note("an index is loaded", meters.index_loads.Value() > 0);

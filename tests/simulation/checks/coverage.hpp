@@ -9,7 +9,7 @@ namespace quipu::simulation {
 class coverage {
 public:
   void observe(const envelope& mail);
-  void observe(const metrics& meters);
+  void observe(metrics& meters);
   void observe(const history& told, const model& log);
 
   /// Counts the other's runs with this one's.

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "messages/library.hpp"
+
 namespace quipu::simulation {
 namespace {
 
@@ -83,7 +85,8 @@ auto model::judge(logged_entry& logged) -> judgement {
                : judgement{wire::Verdict::KEY_REUSED};
   }
   const judgement verdict = judge_conditions(logged);
-  if (conditions.getKey().size() != 0) {
+  if (conditions.getKey().size() != 0 &&
+      (verdict.verdict == wire::Verdict::ACCEPTED || !conditions.getKeyNeedsAcceptance())) {
     keys_[conditions.getKey()] = {conditions.getFingerprint(), verdict};
   }
   if (verdict.verdict == wire::Verdict::ACCEPTED) {
@@ -115,7 +118,11 @@ void model::apply(const logged_entry& logged) {
   if (entry.isEnroll()) {
     writers_[writer_id{raw(logged.first)}] = {0, logged.time + limits::writer_lifetime};
   } else if (entry.isTrim()) {
-    apply_trim(logged);
+    apply_trim(entry.getTrim(), logged);
+  } else if (entry.isTrims()) {
+    for (const auto each : entry.getTrims()) {
+      apply_trim(each, logged);
+    }
   } else if (entry.isRetain()) {
     const auto asked = entry.getRetain();
     streams_[{asked.getBook(), ""}].retention.set(
@@ -125,11 +132,11 @@ void model::apply(const logged_entry& logged) {
     book.trimmed.set(position_, book.records.empty() ? no_seqnum : book.records.back()->seq);
     book.last_since_deletion.set(position_, no_seqnum);
     book.retention.set(position_, {});
+    book.deleted.set(position_, book.trimmed.at(position_));
   }
 }
 
-void model::apply_trim(const logged_entry& logged) {
-  const auto asked = logged.entry.getTrim();
+void model::apply_trim(wire::Trim::Reader asked, const logged_entry& logged) {
   const seqnum through = last_live(asked.getBook(), asked.getTag(), seqnum{asked.getBefore()});
   stream& records = streams_[{asked.getBook(), asked.getTag()}];
   const policy standing = records.retention.at(position_);
@@ -177,7 +184,9 @@ const std::vector<const record*>& model::records_of(const std::string& book,
 }
 
 seqnum model::trimmed(const std::string& book, const std::string& tag, seqnum position) const {
-  return std::max(stream_of(book, "").trimmed.at(position),
+  // In a library's book, only a deletion reaches from the book to its tags.
+  const stream& whole = stream_of(book, "");
+  return std::max((is_library_book(book) ? whole.deleted : whole.trimmed).at(position),
                   stream_of(book, tag).trimmed.at(position));
 }
 
@@ -186,7 +195,8 @@ std::vector<book_info> model::books(seqnum position) const {
   for (const auto& [name, book] : streams_) {
     const seqnum last = book.last_since_deletion.at(position);
     const policy kept = book.retention.at(position);
-    if (last != no_seqnum || kept.max_age != duration{} || kept.max_bytes != 0) {
+    if (!is_library_book(name.first) &&
+        (last != no_seqnum || kept.max_age != duration{} || kept.max_bytes != 0)) {
       listed.push_back({name.first, last, kept.max_age, kept.max_bytes});
     }
   }

@@ -83,6 +83,7 @@ private:
     // Of whole books only.
     timeline<seqnum> last_since_deletion;
     timeline<policy> retention;
+    timeline<seqnum> deleted;
   };
 
   struct writer {
@@ -100,7 +101,7 @@ private:
   judgement judge(logged_entry& logged);
   judgement judge_conditions(const logged_entry& logged) const;
   void apply(const logged_entry& logged);
-  void apply_trim(const logged_entry& logged);
+  void apply_trim(wire::Trim::Reader asked, const logged_entry& logged);
   void add(const new_record& added, seqnum seq, log_time time);
   seqnum last_live(const std::string& book, const std::string& tag, seqnum below) const;
   const stream& stream_of(const std::string& book, const std::string& tag) const;

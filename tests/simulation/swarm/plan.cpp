@@ -47,6 +47,7 @@ tuning draw_tuning(dice& chance) {
           .segment_bytes = chance.any_of({32_KiB, 64_KiB, 128_KiB}),
           .reserve_bytes = 256_KiB,
           .aux_cache_bytes = chance.any_of<std::size_t>({100, 1_MiB}),
+          .archive_after_bytes = chance.one_in(4) ? 0 : tuning{}.archive_after_bytes,
           .batch_bytes = chance.any_of<std::size_t>({100, 256_KiB}),
           .checkpoint_runs = chance.any_of<std::size_t>({4, 32, 65536}),
           .checkpoint_bytes = chance.any_of({256_KiB, 128_MiB}),

@@ -111,6 +111,7 @@ result<> disk::destroy(const std::string& name) {
 // What a power cut has spared is as good as synced.
 void disk::lose_power(std::uint64_t seed) {
   files.power_cut(seed);
+  archive.power_cut(~seed);
   std::vector<record_id> spared = records();
   unsynced_.clear();
   note_synced(spared);
@@ -118,6 +119,7 @@ void disk::lose_power(std::uint64_t seed) {
 
 void disk::wipe() {
   files.wipe();
+  archive.wipe();
   tables.wipe();
   unsynced_.clear();
   decayed = false;
@@ -125,8 +127,10 @@ void disk::wipe() {
 
 std::vector<record_id> disk::records() const {
   std::vector<record_id> found;
-  for (const std::string& path : files.paths()) {
-    find_payloads(files.contents(path), found);
+  for (const memory_file_system* device : {&files, &archive}) {
+    for (const std::string& path : device->paths()) {
+      find_payloads(device->contents(path), found);
+    }
   }
   std::ranges::sort(found);
   return found;

@@ -12,7 +12,7 @@ namespace quipu::simulation {
 /// and can cut the process off between any two calls.
 class disk final : public file_system, public table_store {
 public:
-  explicit disk(std::uint64_t seed) : files{seed} {}
+  explicit disk(std::uint64_t seed) : files{seed}, archive{~seed} {}
 
   result<std::unique_ptr<file>> open(const std::string& path, open_mode mode) override;
   result<std::map<std::string, std::uint64_t>> list(const std::string& folder) override;
@@ -42,6 +42,8 @@ public:
   std::vector<record_id> records() const;
 
   memory_file_system files;
+  /// A second device, which fails with the first.
+  memory_file_system archive;
   memory_tables tables;
   /// Set when bits have been flipped, which its node may not know yet, until it is wiped.
   bool decayed = false;

@@ -32,7 +32,9 @@ void node::boot() {
   }
   world_.trace("{} boots", name);
   uptime_at_zero_ = world_.chance.spread(10s, 1000h);
-  auto booted = boot_node(*file, name, {storage, storage, world_.meters, world_.chance.roll()});
+  auto booted = boot_node(*file, name,
+                          {storage, storage, world_.meters, world_.chance.roll(),
+                           file->tuning.archive_after_bytes == 0 ? &storage.archive : nullptr});
   if (storage.blown()) {
     booted = nullptr;
     on_fuse_blown();

@@ -68,7 +68,8 @@ public:
   const std::string name;
   const node_id id;
   disk storage;
-  /// The cluster.toml that its next process will read. Without one it is not started.
+  /// The cluster.toml that its next process will read. Without one it is not started. If it would
+  /// archive every closed segment, the node has an archive.
   std::optional<config_file> file;
   duration clock_error{};
   /// Of each use of the disk, besides the usual time.
