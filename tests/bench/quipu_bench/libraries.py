@@ -17,7 +17,9 @@ LONG_RUN = Measure("A run of 10,000 steps", "s")
 
 MILLION = 1_000_000
 SLEEPERS = 100_000
-SMALL_CACHE = '[limits]\nrecord_cache = "1MiB"\n'
+# Their views are about ten times the small cache.
+RETWIS_USERS = 10_000
+SMALL_CACHE = '[limits]\nview_cache = "1MiB"\naux_cache = "1MiB"\nrecord_cache = "1MiB"\n'
 # By description: the program's --views, and the cluster's settings.
 RETWIS_SET_UPS = {
     "no views": ("off", ""),
@@ -55,7 +57,9 @@ def retwis(session: Session) -> None:
 def _retwis(session: Session, cluster: Cluster, views: str) -> float:
     """One run, as long as the usual ones together, since histories grow as it goes."""
     program = companion(cluster.box, session.binary, "example_retwis")
-    options = spelt(url=cluster.url(), views=views, seconds=session.seconds * session.runs)
+    options = spelt(
+        url=cluster.url(), views=views, users=RETWIS_USERS, seconds=session.seconds * session.runs
+    )
     return cluster.finish(cluster.box.start(program, "--json", *options))["ops_per_s"]
 
 
