@@ -5,7 +5,8 @@ import { Runs } from "./flow/runs.js";
 import { stringifyJson } from "./json.js";
 import { type Data, wireData } from "./payload.js";
 import { Queue } from "./queue.js";
-import { camelCased, type Seqnum, type Time, timeText } from "./spelling.js";
+import { type LogRecord, Records } from "./records.js";
+import { camelCased, percentEncoded, type Seqnum, type Time, timeText } from "./spelling.js";
 import { Store } from "./store.js";
 import { transact, type Transaction, type TransactionOptions } from "./transaction.js";
 
@@ -42,6 +43,11 @@ export class Access {
 
   book(name: string): Book {
     return new Book(this.channel, name);
+  }
+
+  /** The records of all the color's books, in the color's order. */
+  color(name: string): Records<LogRecord & { book: string }> {
+    return new Records(this.channel, `/v1/colors/${percentEncoded(name)}`);
   }
 
   store<T = unknown>(name: string): Store<T> {

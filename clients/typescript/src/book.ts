@@ -1,20 +1,10 @@
-import { bodyOf, type Channel, pollWait, type ReadOptions, type WriteOptions } from "./channel.js";
+import { bodyOf, type Channel, type ReadOptions, type WriteOptions } from "./channel.js";
 import { unlessAbsent } from "./errors.js";
 import { stringifyJson } from "./json.js";
-import { type Data, Payload, type WireData } from "./payload.js";
+import type { Data } from "./payload.js";
+import { type LogRecord, type Receipt, Records } from "./records.js";
 import { camelCased, type Duration, durationText, percentEncoded } from "./spelling.js";
 import { type Seqnum, type Time, timeText } from "./spelling.js";
-
-/** Where and when an entry was ordered. */
-export interface Receipt {
-  seq: Seqnum;
-  time: string;
-}
-
-export interface LogRecord extends Receipt {
-  tags: string[];
-  data: Payload;
-}
 
 export interface AppendOptions extends WriteOptions {
   tags?: readonly string[];
@@ -25,41 +15,15 @@ export interface AppendOptions extends WriteOptions {
   deadline?: Time;
 }
 
-export interface Range extends ReadOptions {
-  tag?: string;
-  /** Inclusive, as is `to`. */
-  from?: Seqnum;
-  to?: Seqnum;
-  /** How many records one request brings. */
-  limit?: number;
-  reverse?: boolean;
-}
-
-export interface RecordPage {
-  records: LogRecord[];
-  /** The `from` that continues the read. */
-  next: Seqnum | null;
-}
-
 export interface Retention {
   maxAge: Duration | null;
   maxBytes: number | bigint | null;
 }
 
-type WireRecord = Omit<LogRecord, "data"> & WireData;
-
-function recordOf(wire: WireRecord): LogRecord {
-  return { seq: wire.seq, time: wire.time, tags: wire.tags, data: new Payload(wire) };
-}
-
 /** A named log. It exists once it is written, and until then reads as empty. */
-export class Book {
-  private readonly channel: Channel;
-  private readonly path: string;
-
+export class Book extends Records {
   constructor(channel: Channel, name: string) {
-    this.channel = channel;
-    this.path = `/v1/books/${percentEncoded(name)}`;
+    super(channel, `/v1/books/${percentEncoded(name)}`);
   }
 
   async append(data: Data, options: AppendOptions = {}): Promise<Receipt> {
@@ -69,34 +33,6 @@ export class Book {
     return bodyOf(
       await this.channel.write("POST", `${this.path}/records`, options, call),
     ) as Receipt;
-  }
-
-  /** One page. With `wait`, a forward read waits that long for its first record. */
-  async read(range: Range & { wait?: Duration } = {}): Promise<RecordPage> {
-    const { tag, from, to, limit, reverse, wait } = range;
-    const call = { query: { tag, from, to, limit, reverse }, wait };
-    const reply = await this.channel.read(`${this.path}/records`, range, call);
-    const { records, next } = bodyOf(reply) as { records: WireRecord[]; next: Seqnum | null };
-    return { records: records.map(recordOf), next };
-  }
-
-  /** Every record of the range, page after page. */
-  async *records(range: Range = {}): AsyncGenerator<LogRecord, void> {
-    for (let from = range.from; ;) {
-      const { records, next } = await this.read({ ...range, from });
-      yield* records;
-      if (records.length === 0 || next === null) return;
-      from = next;
-    }
-  }
-
-  /** The records so far and then each new one, in order and once, whichever nodes fail. */
-  async *subscribe(range: Omit<Range, "to" | "reverse"> = {}): AsyncGenerator<LogRecord, void> {
-    for (let from = range.from; ;) {
-      const { records, next } = await this.read({ ...range, from, wait: pollWait });
-      yield* records;
-      from = next ?? from;
-    }
   }
 
   /** The last record of the book or of a tag. */

@@ -87,10 +87,16 @@ export class Channel {
 
   /** For what is harmless to repeat, or has its key already. */
   async send(method: string, path: string, call: Call): Promise<HttpReply> {
-    while (this.tickets && this.tickets.size > mostTickets) await this.fold();
+    while (this.crowded()) await this.fold();
     const reply = await this.exchange(method, path, call, mostTickets);
+    // A longer list is still right, so a failure to shorten it does not fail the request.
+    if (this.crowded()) await this.fold().catch(() => undefined);
     if (reply.status >= 300) throw errorOf(reply);
     return reply;
+  }
+
+  private crowded(): boolean {
+    return this.tickets !== undefined && this.tickets.size > mostTickets;
   }
 
   /** Any reply covers the Tickets that it was sent, so the cheapest request joins them. */

@@ -41,12 +41,13 @@ export class Terminal extends Error {
   }
 }
 
-/** Gives `undefined` in place of the error `absent`. */
+/** Gives `undefined` in place of the error `absent`, except for a misspelled color. */
 export async function unlessAbsent<T>(request: Promise<T>): Promise<T | undefined> {
   try {
     return await request;
   } catch (error) {
-    if (error instanceof QuipuError && error.code === "absent") return undefined;
+    const isAbsent = error instanceof QuipuError && error.code === "absent";
+    if (isAbsent && !error.message.startsWith("there is no color")) return undefined;
     throw error;
   }
 }

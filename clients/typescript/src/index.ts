@@ -1,13 +1,5 @@
 export type { Access, BookInfo, EntryOptions, Guard, NewRecord } from "./access.js";
-export type {
-  AppendOptions,
-  Book,
-  LogRecord,
-  Range,
-  Receipt,
-  RecordPage,
-  Retention,
-} from "./book.js";
+export type { AppendOptions, Book, Retention } from "./book.js";
 export type { ReadOptions, RequestOptions, WriteOptions } from "./channel.js";
 export { type ClientOptions, Quipu } from "./client.js";
 export type { Context } from "./context.js";
@@ -51,6 +43,7 @@ export type {
   QueueStatus,
   Settlement,
 } from "./queue.js";
+export type { LogRecord, Range, Receipt, RecordPage, Records } from "./records.js";
 export type { Duration, Seqnum, Time } from "./spelling.js";
 export type {
   Change,

@@ -37,3 +37,8 @@ export class Payload {
     return parseJson(this.text());
   }
 }
+
+/** A record or a message, with its bytes as a `Payload` in `data`. */
+export function withPayload({ data, data_base64, ...rest }: WireData): unknown {
+  return { ...rest, data: new Payload({ data, data_base64 }) };
+}

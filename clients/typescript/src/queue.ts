@@ -1,7 +1,7 @@
 import { bodyOf, type Channel, pollWait } from "./channel.js";
 import type { RequestOptions, WriteOptions } from "./channel.js";
 import { stringifyJson } from "./json.js";
-import { type Data, Payload, type WireData, wireData } from "./payload.js";
+import { type Data, type Payload, type WireData, wireData, withPayload } from "./payload.js";
 import {
   camelCased,
   type Duration,
@@ -72,10 +72,7 @@ export interface QueueStatus {
 }
 
 function messagesOf(body: unknown): Message[] {
-  return (body as { messages: WireData[] }).messages.map(({ data, data_base64, ...rest }) => ({
-    ...(camelCased(rest) as Message),
-    data: new Payload({ data, data_base64 }),
-  }));
+  return (body as { messages: WireData[] }).messages.map(withPayload).map(camelCased) as Message[];
 }
 
 export function wireMessage({ data, key, delay }: NewMessage): object {

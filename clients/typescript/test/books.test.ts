@@ -74,6 +74,12 @@ test("an append across colors reaches both", async () => {
   );
 });
 
+test("a whole color is read in its order", async () => {
+  const { seqs } = await quipu.append([{ book: "x" }, { book: "y" }, { book: "x" }]);
+  const records = await collect(quipu.color("main").subscribe({ from: seqs[0] }), 3);
+  assert.equal(records.map(({ book }) => book).join(), "x,y,x");
+});
+
 test("a subscription brings old records and then new ones, until it is aborted", async () => {
   const { book } = await filled("followed", 2);
   const stop = new AbortController();
