@@ -1,5 +1,6 @@
 #include "clients/cpp/call.hpp"
 
+#include "messages/relay/parts.hpp"
 #include "messages/spelling.hpp"
 
 namespace quipu {
@@ -36,15 +37,13 @@ result<std::string> take_color(std::string& book) {
 }
 
 result<std::string> take_color(entry& request) {
+  if (relay::spans_colors(request)) {
+    return relay::check_unconditional(request).map([] { return std::string{several_colors}; });
+  }
   result<std::string> color{main_color};
-  bool first = true;
   for_each_book(request, [&](std::string& book) {
-    auto own = take_color(book);
-    if (std::exchange(first, false) || !own) {
-      color = std::move(own);
-    } else if (color && *color != *own) {
-      color = fail(error_code::invalid, "an entry's books must be in one color, but it names " +
-                                            *color + " and " + *own);
+    if (color) {
+      color = take_color(book);
     }
   });
   return color;

@@ -29,6 +29,9 @@ struct session_task {
   void done(tl::unexpected<error> why) const { run(std::move(why)); }
 };
 
+/// Stands for the color of a multi-color append. No color has this name.
+inline constexpr std::string_view several_colors = "*";
+
 /// A request on its way from a caller to a session.
 struct client_call {
   std::string color;
@@ -43,7 +46,7 @@ struct client_call {
 
 /// Takes `@color` off the books that a request names, and returns that color.
 result<std::string> take_color(std::string& book);
-/// Refuses an entry whose books are in several colors.
+/// Leaves a multi-color append as it is, and returns `several_colors`.
 result<std::string> take_color(entry& request);
 
 }  // namespace quipu

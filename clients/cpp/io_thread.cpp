@@ -9,6 +9,7 @@
 #include <boost/asio/post.hpp>
 
 #include "clients/cpp/connection.hpp"
+#include "messages/relay/sender.hpp"
 #include "messages/spelling.hpp"
 
 namespace quipu {
@@ -57,6 +58,9 @@ public:
   void dispatch(client_call&& asked) {
     if (stopped_) {
       asked.refuse({error_code::unavailable, closed_reason});
+    } else if (asked.color == several_colors) {
+      auto& [request, done] = std::get<call_of<entry, receipt>>(asked.body);
+      across_colors_.append(std::move(request), std::move(done));
     } else {
       connection_to(asked.color).submit(std::move(asked));
     }
@@ -116,12 +120,17 @@ public:
   }
 
 private:
+  std::size_t backlog_of(const std::string& color) {
+    return color == several_colors ? across_colors_.pending_bytes()
+                                   : connection_to(color).session().pending_bytes();
+  }
+
   // Passes other threads' calls to their sessions, in order, for as long as those have room.
   void admit() {
     do {
       for (; next_taken_ < taken_.size(); ++next_taken_) {
         client_call& next = taken_[next_taken_];
-        if (!stopped_ && connection_to(next.color).session().pending_bytes() > admitted_bytes) {
+        if (!stopped_ && backlog_of(next.color) > admitted_bytes) {
           return;
         }
         dispatch(std::move(next));
@@ -169,6 +178,10 @@ private:
 
   // The I/O thread's own.
   std::map<std::string, connection> connections_;
+  relay::sender across_colors_{[this](const std::string& color, relay::sender::session_user use) {
+                                 dispatch({color, session_task{std::move(use)}});
+                               },
+                               timeout_};
   std::vector<client_call> taken_;
   std::size_t next_taken_ = 0;
   bool inbox_has_calls_ = false;

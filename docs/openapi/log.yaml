@@ -65,7 +65,8 @@ paths:
   /v1/append:
     post:
       operationId: appendEntry
-      summary: Append several records to books of one color, all or none
+      summary: Append several records, all or none
+      description: If the books span colors, there can be no guards and no deadline. See colors.md.
       parameters:
         - $ref: "#/components/parameters/Idempotency-Key"
         - $ref: "#/components/parameters/Quipu-Ticket"

@@ -1,2 +1,1 @@
-add_library(quipu_relay_half INTERFACE)
-target_link_libraries(quipu_relay_half INTERFACE quipu_messages)
+quipu_library(quipu_relay_half FOLDERS . USES quipu_messages)

@@ -101,7 +101,7 @@ GOOD = {"book": "untouched"}
         ({"records": [{**GOOD, "data": {}}]}, "data"),
         ({"records": [{**GOOD, "data": "", "data_base64": ""}]}, "data_base64"),
         ({"records": [{**GOOD, "data_base64": "*"}]}, "base64"),
-        ({"records": [GOOD, {"book": "b@blue"}]}, "colors"),
+        ({"records": [GOOD], "guards": [{"book": "b@blue", "last": "0"}]}, "colors"),
         ({"records": [GOOD], "guards": [{**GOOD, "last": 0}]}, "string"),
         ({"records": [GOOD], "guards": [GOOD]}, "last"),
         ({"records": [GOOD], "deadline": "soon"}, "deadline"),

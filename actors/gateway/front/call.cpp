@@ -159,8 +159,8 @@ void call::set_color(const std::string& color) {
     return;
   }
   if (color_ && color_ != color) {
-    fault(fmt::format("one append cannot span the colors '{}' and '{}': send one for each", *color_,
-                      color));
+    fault(fmt::format("this request cannot span the colors '{}' and '{}': send one for each",
+                      *color_, color));
   }
   color_ = color;
 }

@@ -50,47 +50,6 @@ std::vector<guard> guards_on(call& asked, const new_record& added) {
   return {{added.book, std::move(tag), *last}};
 }
 
-std::string data_from(const json_fields& fields) {
-  const auto text = fields.text("data");
-  const auto encoded = fields.text("data_base64");
-  std::string data{text.value_or("")};
-  if (text && encoded) {
-    fields.fault("data_base64", "cannot be given along with 'data'");
-  } else if (encoded && !absl::Base64Unescape({encoded->data(), encoded->size()}, &data)) {
-    fields.fault("data_base64", "is not base64");
-  }
-  return data;
-}
-
-new_record record_from(call& asked, const json::value& given, std::string place) {
-  const json_fields fields{asked, given, std::move(place), {"book", "tags", "data", "data_base64"}};
-  return {asked.book(fields.required_text("book")), fields.texts("tags"), data_from(fields)};
-}
-
-guard guard_from(call& asked, const json::value& given, std::string place) {
-  const json_fields fields{asked, given, std::move(place), {"book", "tag", "last"}};
-  const auto tag = fields.text("tag");
-  if (tag) {
-    asked.require(check_label("tag", *tag));
-  }
-  return {asked.book(fields.required_text("book")), std::string{tag.value_or("")},
-          asked.take(parse_seqnum(fields.required_text("last")), "last")};
-}
-
-template <class T>
-std::vector<T> items_from(call& asked, const json_fields& fields, std::string_view name,
-                          T (*read)(call&, const json::value&, std::string)) {
-  std::vector<T> items;
-  for (const json::value& each : fields.list(name)) {
-    if (items.size() == limits::entry_records) {
-      asked.require(fail(error_code::too_large, fmt::format("an entry has too many {}", name)));
-      break;
-    }
-    items.push_back(read(asked, each, fmt::format("{}[{}]", name, items.size())));
-  }
-  return items;
-}
-
 std::uint64_t max_bytes_from(const json_fields& fields) {
   const auto* given = fields.find("max_bytes");
   if (given == nullptr) {
@@ -107,6 +66,18 @@ std::uint64_t max_bytes_from(const json_fields& fields) {
 
 }  // namespace
 
+std::string data_from(const json_fields& fields) {
+  const auto text = fields.text("data");
+  const auto encoded = fields.text("data_base64");
+  std::string data{text.value_or("")};
+  if (text && encoded) {
+    fields.fault("data_base64", "cannot be given along with 'data'");
+  } else if (encoded && !absl::Base64Unescape({encoded->data(), encoded->size()}, &data)) {
+    fields.fault("data_base64", "is not base64");
+  }
+  return data;
+}
+
 void append_record(call& asked) {
   std::vector<new_record> records;
   const auto& added = records.emplace_back(asked.book(asked.path(0)), asked.values("tag"),
@@ -120,24 +91,6 @@ void append_record(call& asked) {
                 .headers = fmt::format(FMT_COMPILE("Location: /v1/books/{}/records/{}\r\n"),
                                        done.path(0), raw(written.seq)),
                 .body = receipt_json(written)});
-  });
-}
-
-void append_entry(call& asked) {
-  const json::value body = json_body(asked);
-  const json_fields fields{asked, body, "the body", {"records", "guards", "deadline"}};
-  auto records = items_from(asked, fields, "records", record_from);
-  const std::size_t count = records.size();
-  entry request{.action = std::move(records),
-                .guards = items_from(asked, fields, "guards", guard_from),
-                .deadline = fields.option("deadline", parse_time)};
-  submit(asked, std::move(request), [count](call& done, const receipt& written) {
-    json::array seqs;
-    for (std::size_t index = 0; index < count; ++index) {
-      seqs.emplace_back(seq_text(after(written.seq, index)));
-    }
-    done.reply_json(json::object{{"seqs", std::move(seqs)}, {"time", format_time(written.time)}},
-                    201);
   });
 }
 

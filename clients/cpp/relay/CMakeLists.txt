@@ -1,2 +1,3 @@
-add_library(quipu_relay_client INTERFACE)
-target_link_libraries(quipu_relay_client INTERFACE quipu_client quipu_relay_half)
+# Multi-color append is part of the client's own `append`.
+target_link_libraries(quipu_client PUBLIC quipu_relay_half)
+add_library(quipu_relay_client ALIAS quipu_client)

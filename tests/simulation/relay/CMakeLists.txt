@@ -1,0 +1,1 @@
+quipu_test(relay_simulation_test USES quipu_simulation quipu_relay_half)

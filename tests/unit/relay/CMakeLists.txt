@@ -1,0 +1,1 @@
+quipu_test(relay_tests USES quipu_relay_actor)
