@@ -1,5 +1,7 @@
 #include "messages/queue/requests.hpp"
 
+#include <random>
+
 #include <fmt/compile.h>
 
 #include "messages/spelling.hpp"
@@ -20,6 +22,15 @@ result<lease_receipt> lease_receipt::parse(std::string_view text) {
 
 std::string lease_receipt::text() const {
   return fmt::format(FMT_COMPILE("{}-{}"), raw(id), raw(lease));
+}
+
+std::uint64_t random_token() {
+  thread_local std::mt19937_64 tokens = [] {
+    std::random_device source;
+    std::seed_seq seed{source(), source(), source(), source()};
+    return std::mt19937_64{seed};
+  }();
+  return tokens();
 }
 
 std::string dead_letter_queue(const settings& chosen, std::string_view queue) {

@@ -102,6 +102,9 @@ struct identity {
   std::uint64_t token = 0;
 };
 
+/// Not for roles, which must be deterministic.
+std::uint64_t random_token();
+
 struct claim_request {
   std::uint32_t max = 1;
   duration lease = std::chrono::seconds{30};
