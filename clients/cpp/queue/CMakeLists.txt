@@ -1,2 +1,1 @@
-add_library(quipu_queue_client INTERFACE)
-target_link_libraries(quipu_queue_client INTERFACE quipu_client quipu_queue_half)
+quipu_library(quipu_queue_client FOLDERS . USES quipu_client quipu_queue_half)
