@@ -89,10 +89,12 @@ public:
     ++loads;
   }
 
-  message manifest() {
+  message manifest(std::uint32_t first = 0, std::uint32_t limit = 1'000'000) {
     draft<wire::ListManifest> request;
     request->initFrom().setColor(raw(test_color));
-    request->setLimit(1'000'000);
+    request->getFrom().setTerm(raw(at_.term));
+    request->setNumber(first);
+    request->setLimit(limit);
     return ask(request.done());
   }
 

@@ -115,7 +115,7 @@ private:
 
   std::optional<message> stored(std::uint32_t number) {
     const message& whole = log_.batches.at(number - 1);
-    const message manifest = log_.manifest();
+    const message manifest = log_.manifest(number, 1);
     if (number > manifest.as<wire::Manifest>().getMark().getCut()) {
       return whole;
     }
