@@ -1,4 +1,3 @@
-#include <absl/strings/escaping.h>
 #include <boost/json/monotonic_resource.hpp>
 #include <fmt/compile.h>
 
@@ -60,18 +59,6 @@ void push_message(call& asked) {
   });
 }
 
-std::string message_data_from(const json_fields& fields) {
-  const auto text = fields.text("data");
-  const auto encoded = fields.text("data_base64");
-  std::string data{text.value_or("")};
-  if (text && encoded) {
-    fields.fault("data_base64", "cannot be given along with 'data'");
-  } else if (encoded && !absl::Base64Unescape({encoded->data(), encoded->size()}, &data)) {
-    fields.fault("data_base64", "is not base64");
-  }
-  return data;
-}
-
 void push_batch(call& asked) {
   const std::string name = queue_of(asked);
   const json::value body = json_body(asked);
@@ -83,7 +70,7 @@ void push_batch(call& asked) {
                              each,
                              fmt::format("messages[{}]", messages.size()),
                              {"data", "data_base64", "key", "delay"}};
-    messages.push_back({message_data_from(fields), checked_key(asked, fields.text("key")),
+    messages.push_back({data_from(fields), checked_key(asked, fields.text("key")),
                         fields.option("delay", parse_duration).value_or(duration::zero())});
   }
   push_all(asked, name, std::move(messages),
