@@ -13,6 +13,8 @@
 namespace quipu::stores {
 
 inline constexpr std::size_t document_bytes = limits::record_bytes;
+/// Of the documents that one get returns.
+inline constexpr std::size_t get_bytes = 6_MiB;
 /// Of the keys in one read, and of the objects or versions on one page.
 inline constexpr std::size_t most_objects = 1000;
 
@@ -38,6 +40,8 @@ struct get_request {
   std::vector<std::string> keys;
   moment at;
   quipu::consistency consistency;
+  /// Without them, the value of an object that exists is `null`.
+  bool values = true;
 };
 
 struct list_request {
@@ -131,6 +135,9 @@ struct written {
 
 /// Where the results of replaying patches are kept.
 enum class view_policy : std::uint8_t { none, local, backed_up };
+
+std::string_view name_of(view_policy policy);
+result<view_policy> parse_view_policy(std::string_view text);
 
 struct settings {
   /// How long replaced versions stay readable, at least.

@@ -22,6 +22,9 @@ struct transaction_options {
 /// transaction again, on a new snapshot, is always safe.
 const error& conflict();
 
+/// Appends the parts, with any idempotency key that `keyed` has. With no record, it gives seqnum 0.
+void commit(session& log, commit_parts parts, entry keyed, callback<receipt> done);
+
 /// Reads one snapshot of a color's stores and its own writes, and gathers one guarded entry. It
 /// must be made with `std::make_shared`, and does one thing at a time.
 class transaction : public std::enable_shared_from_this<transaction> {
@@ -43,30 +46,32 @@ public:
   /// Ends the transaction. The records that were added come first, in order, and then the objects.
   /// With no record there is nothing to append. A guard that fails is a `conflict`.
   void prepare(session& log, callback<commit_parts> done);
-  /// Prepares and appends. `keyed` may bring an idempotency key. A read-only one gives seqnum 0.
+  /// Prepares and commits.
   void commit(session& log, entry keyed, callback<receipt> done);
 
   std::optional<seqnum> snapshot() const { return options_.snapshot; }
-  /// Where an object that was written stands among the entry's records, once all are in.
-  std::size_t place_of(const std::string& store, const std::string& key) const;
-
-private:
   /// A store, and a key or a tag in it.
   using name = std::pair<std::string, std::string>;
+  /// Where each object that was written stands among the entry's records, once it is prepared.
+  const std::map<name, std::size_t>& places() const { return places_; }
 
+private:
   struct reading {
     object found;
     seqnum tail{};
     bool checked = false;
   };
 
-  void fetch(session& log, const std::string& store, const std::vector<std::string>& keys,
-             callback<void> done);
+  template <class Request>
+  void pin(Request& request) const;
+  void fetch(session& log, get_request request, callback<void> done);
+  void fetch_written(session& log, callback<void> done);
   object visible(const name& object_name) const;
-  result<object> apply(const write_request& request);
+  result<object> apply(write_request request);
   void overlay(const list_request& request, object_page& page) const;
   std::vector<guard> guards() const;
-  void guard_whole_stores(session& log, std::vector<guard> fine, callback<commit_parts> done);
+  void guard_whole_stores(session& log, callback<void> done);
+  commit_parts gather();
 
   transaction_options options_;
   std::map<name, reading> read_;
@@ -75,7 +80,7 @@ private:
   /// The documents, which are empty for deletions.
   std::map<name, std::string> written_;
   commit_parts parts_;
-  std::size_t added_records_ = 0;
+  std::map<name, std::size_t> places_;
 };
 
 }  // namespace quipu::stores
