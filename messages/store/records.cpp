@@ -93,6 +93,7 @@ std::string view_data(const view& state) {
   stored->setChanged(raw(state.changed));
   stored->setTime(raw(state.time));
   stored->setPatches(state.patches);
+  stored->setSaved(state.saved);
   if (state.value) {
     stored->setValue(as_data(*state.value));
   }
@@ -109,6 +110,7 @@ std::optional<view> view_in(std::string_view data) {
                 .changed = seqnum{stored.getChanged()},
                 .time = log_time_at(stored.getTime()),
                 .patches = stored.getPatches(),
+                .saved = std::min(stored.getSaved(), stored.getPatches()),
                 .value = value.empty() ? nullptr : std::make_shared<const std::string>(value)};
   });
 }

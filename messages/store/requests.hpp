@@ -14,7 +14,7 @@ namespace quipu::stores {
 
 inline constexpr std::size_t document_bytes = limits::record_bytes;
 /// Of the documents that one get returns.
-inline constexpr std::size_t get_bytes = 6_MiB;
+inline constexpr std::size_t get_bytes = 5_MiB;
 /// Of the keys in one read, and of the objects or versions on one page.
 inline constexpr std::size_t most_objects = 1000;
 

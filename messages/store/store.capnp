@@ -12,6 +12,7 @@ struct View {
   time @2 :Int64;
   patches @3 :UInt64;  # Since the last put or deletion.
   value @4 :Data;      # Empty if the object is absent.
+  saved @5 :UInt64;    # How many of the patches a snapshot record covers already.
 }
 
 struct Charter {
