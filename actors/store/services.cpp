@@ -95,7 +95,7 @@ private:
   void learn_store(const shared_job& work) {
     const moment at = work->asked.at();
     work->at = at.seq.value_or(around_.position());
-    work->store->refresh(then(work, at.time ? &store_service::find_time : &store_service::serve));
+    work->store->refresh(then(work, at.time ? &store_service::find_time : &store_service::read_store));
   }
 
   void find_time(const shared_job& work) {
@@ -108,11 +108,11 @@ private:
         return finish(work, fail(last.error()));
       }
       work->at = time < last->time ? no_seqnum : last->seq;
-      work->store->confirm(work->at, then(work, &store_service::serve));
+      work->store->confirm(work->at, then(work, &store_service::read_store));
     });
   }
 
-  void serve(const shared_job& work) {
+  void read_store(const shared_job& work) {
     if (const auto kept = work->store->check_kept(work->at); !kept) {
       return finish(work, fail(kept.error()));
     }

@@ -1,2 +1,1 @@
-add_library(quipu_store_client INTERFACE)
-target_link_libraries(quipu_store_client INTERFACE quipu_client quipu_store_half)
+quipu_library(quipu_store_client FOLDERS . USES quipu_client quipu_store_half)
