@@ -1,0 +1,1 @@
+quipu_test(store_simulation_test USES quipu_simulation quipu_store_half)

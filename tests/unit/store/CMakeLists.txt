@@ -1,0 +1,2 @@
+quipu_test(store_tests USES quipu_store_half)
+add_subdirectory(live)
