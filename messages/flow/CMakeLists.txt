@@ -1,2 +1,1 @@
-add_library(quipu_flow_half INTERFACE)
-target_link_libraries(quipu_flow_half INTERFACE quipu_messages)
+quipu_library(quipu_flow_half FOLDERS . USES quipu_json quipu_messages)
