@@ -122,7 +122,8 @@ result<int> serve(boost::asio::io_context& io, ports bound, const config_file& c
   run_host(io, {config.cluster.name, node.name, node.id()}, std::move(bound.peers),
            std::move(*supervisor), [&](const running_host& host) {
              signals.forward_to(host.shut_down);
-             front_ends = serve_clients(std::move(bound.clients), host.door, counts);
+             front_ends = serve_clients(std::move(bound.clients), host.door, counts,
+                                        config.allowed_functions);
            });
 }
 

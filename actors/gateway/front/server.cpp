@@ -12,6 +12,7 @@
 
 #include "actors/gateway/front/color_sessions.hpp"
 #include "actors/gateway/front/connection_set.hpp"
+#include "actors/gateway/front/flow/endpoint_caller.hpp"
 #include "actors/gateway/front/framed_connection.hpp"
 #include "actors/gateway/front/http_connection.hpp"
 #include "messages/framing.hpp"
@@ -114,11 +115,13 @@ private:
 
 class server : public std::enable_shared_from_this<server> {
 public:
-  server(tcp::acceptor listening, front_door& door, metrics& counts)
+  server(tcp::acceptor listening, front_door& door, metrics& counts,
+         const std::vector<std::string>& allowed_functions)
       : acceptor_{std::move(listening)},
         pause_{acceptor_.get_executor()},
         clock_{acceptor_.get_executor()},
-        shared_{door, counts, connection_set{counts}, {acceptor_.get_executor(), door}} {}
+        shared_{door, counts, connection_set{counts}, {acceptor_.get_executor(), door}},
+        functions_{acceptor_.get_executor(), shared_.sessions, allowed_functions} {}
 
   ~server() { shared_.connections.close_all(); }
 
@@ -186,6 +189,7 @@ private:
   asio::steady_timer pause_;
   asio::steady_timer clock_;
   services shared_;
+  flow::endpoint_caller functions_;
   std::size_t limit_ = connection_limit();
   bool failing_ = false;
   bool ticking_ = false;
@@ -193,8 +197,9 @@ private:
 
 }  // namespace
 
-std::shared_ptr<void> serve_clients(tcp::acceptor listening, front_door& door, metrics& counts) {
-  auto serving = std::make_shared<server>(std::move(listening), door, counts);
+std::shared_ptr<void> serve_clients(tcp::acceptor listening, front_door& door, metrics& counts,
+                                    const std::vector<std::string>& allowed_functions) {
+  auto serving = std::make_shared<server>(std::move(listening), door, counts, allowed_functions);
   serving->accept();
   return serving;
 }
