@@ -13,6 +13,11 @@ namespace {
 
 std::string cluster_text(const local_shape& shape) {
   std::string text = fmt::format("version = 1\nname = \"{}\"\n", unique_name("quipu"));
+  if (shape.calls_loopback) {
+    text +=
+        "\n[functions]\nallow = [\"http://127.0.0.1:*\", \"http://localhost:*\", "
+        "\"http://[::1]:*\"]\n";
+  }
   for (std::uint64_t index = 0; index < shape.nodes; ++index) {
     text += fmt::format(
         "\n[[node]]\nname = \"n{}\"\nhttp = \"127.0.0.1:{}\"\npeer = \"127.0.0.1:{}\"\n", index + 1,

@@ -16,6 +16,8 @@ struct local_shape {
   std::filesystem::path dir;
   std::uint64_t nodes = 3;
   std::uint64_t port = 7400;
+  /// Lets the nodes call the endpoints of flows on loopback.
+  bool calls_loopback = true;
 
   std::filesystem::path config_path() const { return dir / "cluster.toml"; }
 };

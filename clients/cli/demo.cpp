@@ -6,6 +6,7 @@
 
 #include "clients/cli/checked_workload.hpp"
 #include "clients/cli/console.hpp"
+#include "clients/cli/flow/trip.hpp"
 #include "clients/cli/local_cluster.hpp"
 #include "clients/cli/requests.hpp"
 #include "clients/cli/waiting.hpp"
@@ -31,7 +32,8 @@ public:
         .and_then([&] { return through(1, &tour::read_by_tag); })
         .and_then([&] { return through(2, &tour::race_for_guard); })
         .and_then([&] { return through(0, &tour::find_sequencer); })
-        .and_then([&] { return through((victim_ + 1) % 3, &tour::survive_kill); });
+        .and_then([&] { return through((victim_ + 1) % 3, &tour::survive_kill); })
+        .and_then([&] { return through(0, &tour::take_trip); });
   }
 
 private:
@@ -134,6 +136,11 @@ private:
                           "their seqnums.",
                           workload.account().appends()));
         });
+  }
+
+  result<> take_trip(client& node) {
+    announce("\n6. A workflow books a hotel and a flight, and its process dies in between.");
+    return flow::show_trip(node, cluster_.urls());
   }
 
   local_cluster& cluster_;

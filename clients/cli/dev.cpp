@@ -66,7 +66,9 @@ result<> serve(local_cluster& cluster, const local_shape& shape) {
 }  // namespace
 
 result<> run_init(const local_shape& shape) {
-  return write_cluster_file(shape).map([&] {
+  local_shape guarded = shape;
+  guarded.calls_loopback = false;
+  return write_cluster_file(guarded).map([&] {
     note("Wrote " + shape.config_path().string() + ". Start each node with:");
     for (std::uint64_t number = 1; number <= shape.nodes; ++number) {
       note("  " + start_command(shape, fmt::format("n{}", number)));
