@@ -1,0 +1,1 @@
+quipu_test(flow_test USES quipu_flow_actor)
