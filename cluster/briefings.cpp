@@ -129,8 +129,15 @@ void write_duties(wire::Duties::Color::Builder to, const situation& state, const
 
 void briefings::send(const situation& state, const std::vector<color_id>& engines, outbox& out) {
   set_clock(state, out);
+  const auto uses_caches = [&](color_id color) {
+    const engine_status* engine = state.engine_on(out.self.node, color);
+    return engine != nullptr && engine->uses_caches;
+  };
+  const std::ptrdiff_t cache_users = std::ranges::count_if(engines, uses_caches);
   for (const color_id color : engines) {
-    tell({out.self.node, role_kind::engine, color}, view_of(state, *state.agreed.find(color)), out);
+    tell({out.self.node, role_kind::engine, color},
+         view_of(state, *state.agreed.find(color), cache_users - (uses_caches(color) ? 1 : 0)),
+         out);
   }
   tell(out.local(role_kind::tables), colors_in(state.agreed), out);
   const message ways = routes(state);
@@ -165,7 +172,7 @@ message briefings::duties(const situation& state) {
     }
     next_census_ = std::min(next_census_, state.now + longest_census_pause);
   }
-  draft<wire::Duties> to{1024};
+  draft<wire::Duties> to{1024 + state.agreed.colors.size() * 192};
   fill(to->initSources(state.nodes.peers().size()), state.nodes.peers());
   to->setLastColor(raw(state.agreed.last_color));
   write_each(to->initColors(state.agreed.colors.size()), state.agreed.colors,
@@ -202,8 +209,10 @@ void briefings::tell(const address& actor, const message& news, outbox& out) {
   }
 }
 
-message briefings::view_of(const situation& state, const color_state& color) const {
+message briefings::view_of(const situation& state, const color_state& color,
+                           std::uint32_t cache_users) const {
   draft<wire::View> to{1024};
+  to->setCacheUsers(cache_users);
   to->setTerm(raw(color.term));
   if (color.live) {
     write(to->initLive(), *color.live);
@@ -252,7 +261,7 @@ std::optional<error> briefings::lasting_obstacle(const situation& state, const c
 }
 
 message briefings::routes(const situation& state) {
-  draft<wire::Routes> to{1024};
+  draft<wire::Routes> to{1024 + state.agreed.colors.size() * 128};
   to->setCluster(raw(state.agreed.cluster));
   to->setHighestColor(raw(state.agreed.last_color));
   fill(to->initPeers(state.nodes.peers().size()), state.nodes.peers());

@@ -21,7 +21,8 @@ public:
   static std::optional<error> obstacle(const situation& state, const color_state& color);
 
 private:
-  message view_of(const situation& state, const color_state& color) const;
+  message view_of(const situation& state, const color_state& color,
+                  std::uint32_t cache_users) const;
   message routes(const situation& state);
   std::optional<error> lasting_obstacle(const situation& state, const color_state& color);
   message duties(const situation& state);

@@ -45,10 +45,11 @@ bool has_stopping_member(const situation& state, const placement& live) {
 }  // namespace
 
 void coordinator::advance(const situation& state, const wishes& wished, outbox& out) {
-  if (state.now < next_review_ && !is_pressed(state, wished)) {
+  reviewing_ = state.now >= next_review_;
+  if (!reviewing_ && !is_pressed(state, wished)) {
     return;
   }
-  next_review_ = state.now + review_period;
+  next_review_ = reviewing_ ? state.now + review_period : next_review_;
   needs_before_ = std::exchange(needs_, {});
   if (state.agreed.version == 0 || !state.nodes.is_quorate(state.nodes.self(), state.agreed)) {
     return;
@@ -118,10 +119,12 @@ bool coordinator::wants_to_end(const situation& state, const color_state& color,
     const std::string& moved = swap->second.tree_node;
     cause = (moved.empty() ? "the sequencer" : "the tree node " + moved) + " was swapped";
   } else if (!wished.removals.contains(color.id)) {
+    const bool is_urgent = has_stopping_member(state, *color.live);
+    if (!reviewing_ && !is_urgent && !needs_before_.contains(color.id)) {
+      return false;
+    }
     cause = reason_to_replace(state, color, plan_as_wished(state, color, wished));
-    const duration hold =
-        has_stopping_member(state, *color.live) ? duration::zero() : improvement_hold;
-    if (!cause || !is_due(color.id, hold, state, out)) {
+    if (!cause || !is_due(color.id, is_urgent ? duration::zero() : improvement_hold, state, out)) {
       return false;
     }
   }

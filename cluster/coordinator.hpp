@@ -44,6 +44,8 @@ private:
 
   proposer proposer_;
   instant next_review_;
+  /// Whether this step looks for better placements, which costs a plan for each color.
+  bool reviewing_ = false;
   std::map<color_id, term_ending> endings_;
   /// Since when each color, or with id 0 the membership, has needed attention without a break.
   std::map<color_id, instant> needs_;

@@ -47,29 +47,53 @@ pool clique_around(const member* seed, const pool& all, const roster& nodes) {
   return clique;
 }
 
+void add_load(const placement& placed, std::ptrdiff_t each,
+              std::map<node_id, std::ptrdiff_t>& load) {
+  const auto count = [&](const std::vector<node_id>& group) {
+    for (const node_id node : group) {
+      load[node] += each;
+    }
+  };
+  count(placed.sequencers);
+  count(placed.engines);
+  for (const auto& shard : placed.shards) {
+    count(shard.replicas);
+  }
+}
+
+/// How many roles each node has in the other colors.
+std::map<node_id, std::ptrdiff_t> load_beside(const situation& state, const color_state& dealt) {
+  if (!state.load) {
+    state.load.emplace();
+    for (const color_state& color : state.agreed.colors) {
+      if (color.live) {
+        add_load(*color.live, 1, *state.load);
+      }
+    }
+  }
+  auto load = *state.load;
+  if (dealt.live) {
+    add_load(*dealt.live, -1, load);
+  }
+  return load;
+}
+
 /// Deals roles out to the least busy nodes, keeping each group in as many zones as it can, and
 /// then within the region of the color's owner.
 class dealer {
 public:
-  dealer(const layout& agreed, const color_state& dealt)
-      : region_{region_of(agreed.tree, dealt.config.owner)} {
-    if (dealt.config.owner == tree_root) {
-      region_.clear();
-    }
-    for (const color_state& color : agreed.colors) {
-      if (color.id != dealt.id && color.live) {
-        count(color.live->sequencers);
-        count(color.live->engines);
-        for (const auto& shard : color.live->shards) {
-          count(shard.replicas);
-        }
-      }
+  dealer(const situation& state, const color_state& dealt)
+      : load_{load_beside(state, dealt)}, turn_{raw(dealt.id) - 1} {
+    if (dealt.config.owner != tree_root) {
+      region_ = region_of(state.agreed.tree, dealt.config.owner);
     }
   }
 
   std::vector<node_id> deal(pool from, std::size_t wanted, node_id first = {}) {
     std::vector<node_id> group;
     std::multiset<std::string_view> zones;
+    // Colors that are placed together do not see each other's load, so each starts elsewhere.
+    std::ranges::rotate(from, from.begin() + turn_ % std::ssize(from));
     while (group.size() < wanted && !from.empty()) {
       const auto next = std::ranges::min_element(from, {}, [&](const member* node) {
         return std::tuple{node->id != first, zones.count(node->config.zone),
@@ -77,21 +101,16 @@ public:
       });
       group.push_back((*next)->id);
       zones.insert((*next)->config.zone);
+      ++load_[(*next)->id];
       from.erase(next);
     }
-    count(group);
     return group;
   }
 
 private:
-  void count(const std::vector<node_id>& group) {
-    for (const node_id node : group) {
-      ++load_[node];
-    }
-  }
-
   std::vector<node_id> region_;
-  std::map<node_id, std::size_t> load_;
+  std::map<node_id, std::ptrdiff_t> load_;
+  std::uint32_t turn_;
 };
 
 template <class Predicate>
@@ -150,7 +169,7 @@ std::optional<placement> place_on(const situation& state, const color_state& col
   }
   // The first engine is the steward, which stays where it is if it can.
   const node_id steward = color.live ? color.live->engines.front() : node_id{};
-  dealer roles{state.agreed, color};
+  dealer roles{state, color};
   placement placed{
       .sequencers = roles.deal(sequencers, config.sequencers, post_of(color, wanted, {})),
       .engines = roles.deal(engines, config.engines, steward),

@@ -11,6 +11,8 @@ struct situation {
   const roster& nodes;
   const tuning& tuned;
   instant now;
+  /// How many roles each node has, once the planner has counted them.
+  mutable std::optional<std::map<node_id, std::ptrdiff_t>> load;
 
   /// Null unless the node is up and has an engine for the color whose index is open.
   const engine_status* engine_on(node_id node, color_id color) const {

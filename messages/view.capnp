@@ -49,6 +49,7 @@ struct View {
   ends @3 :List(UInt32);  # The last cut of each of the terms just before it, oldest first.
   peers @4 :List(Peer);   # The other nodes that can be reached.
   clockOffset @5 :Int64;  # As in Clock; 0 while too few voters can be heard.
+  cacheUsers @6 :UInt32;  # How many of the node's other engines share its caches.
 
   struct Peer {
     node @0 :UInt32;
@@ -62,6 +63,7 @@ struct EngineStatus {
   saved @1 :Log.Mark;
   deaths @2 :UInt64;
   waitingFor @3 :Text;
+  usesCaches @4 :Bool;  # It has needed more than a token part of the node's caches.
 }
 
 struct Reopen {

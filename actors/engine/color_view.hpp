@@ -19,11 +19,13 @@ struct color_view {
   std::vector<std::uint32_t> ends;
   std::vector<peer> peers;
   std::optional<duration> clock_offset;
+  std::uint32_t cache_users = 0;
 
   static color_view from(wire::View::Reader stored) {
     color_view view{.term = term_id{stored.getTerm()},
                     .sealed = stored.getSealed(),
-                    .ends = vector_of<std::uint32_t>(stored.getEnds())};
+                    .ends = vector_of<std::uint32_t>(stored.getEnds()),
+                    .cache_users = stored.getCacheUsers()};
     if (stored.hasLive()) {
       view.live = placement_from(stored.getLive());
     }

@@ -24,6 +24,7 @@ void engine::receive(const envelope& mail, outbox& out) {
     if (const auto opened = mail.body.as<wire::Opened>(); opened.getNonce() == seed_) {
       open_ =
           std::make_unique<open_engine>(color_, view_, opened.getStored(), tuned_, metrics_, seed_);
+      open_->on_new_view(out);
     }
   } else if (is_client(mail.from.kind) && !mail.body.is<wire::Hangup>()) {
     out.send(mail.from, reset_for({error_code::unavailable, "the engine is opening its index"}));

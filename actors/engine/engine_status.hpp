@@ -13,13 +13,14 @@ struct engine_status {
   mark saved;
   std::uint64_t deaths = 0;
   std::string waiting_for;
+  bool uses_caches = false;
 
   bool operator==(const engine_status&) const = default;
 };
 
 inline engine_status status_from(wire::EngineStatus::Reader stored) {
   return {stored.getReady(), mark_from(stored.getSaved()), stored.getDeaths(),
-          stored.getWaitingFor()};
+          stored.getWaitingFor(), stored.getUsesCaches()};
 }
 
 inline void write(wire::EngineStatus::Builder to, const engine_status& from) {
@@ -27,6 +28,7 @@ inline void write(wire::EngineStatus::Builder to, const engine_status& from) {
   write(to.initSaved(), from.saved);
   to.setDeaths(from.deaths);
   to.setWaitingFor(as_text(from.waiting_for));
+  to.setUsesCaches(from.uses_caches);
 }
 
 }  // namespace quipu

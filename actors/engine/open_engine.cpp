@@ -14,6 +14,8 @@ namespace {
 constexpr duration tick_period = 50ms;
 /// An engine that has no more cuts than this to apply may be placed.
 constexpr std::uint64_t ready_lag = 64;
+/// A color that takes less than this part of a cache leaves the others their shares of all of it.
+constexpr std::size_t token_share = 256;
 
 }  // namespace
 
@@ -124,7 +126,15 @@ void open_engine::end_fetches(outbox& out) {
   reads_.on_fetch_ended(missing, out);
 }
 
+void open_engine::share_caches() {
+  const std::size_t shares = view_.cache_users + 1;
+  cache_.set_budget(tuned_.record_cache_bytes / shares);
+  index_.set_budget(tuned_.index_cache_bytes / shares);
+  aux_.set_budget(tuned_.aux_cache_bytes / shares);
+}
+
 void open_engine::on_new_view(outbox& out) {
+  share_caches();
   for (const address& client : reads_.clients()) {
     if (client.node != out.self.node && !view_.reaches(client.node)) {
       reads_.hang_up(client);
@@ -152,6 +162,7 @@ void open_engine::work(outbox& out) {
     out.send(out.local(role_kind::tables), std::move(*load));
     metrics_.index_loads.Increment();
   }
+  uses_caches_ |= cache_.bytes() + index_.bytes() > tuned_.index_cache_bytes / token_share;
   arm_timer(out);
 }
 
@@ -249,7 +260,8 @@ engine_status open_engine::status() const {
   return {.ready = obstacle.empty() && knows_tail && follower_.lag() <= ready_lag,
           .saved = checkpointer_.saved(),
           .deaths = checkpointer_.deaths(),
-          .waiting_for = std::move(obstacle)};
+          .waiting_for = std::move(obstacle),
+          .uses_caches = uses_caches_};
 }
 
 boost::json::object open_engine::inspect() const {

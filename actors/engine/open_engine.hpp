@@ -34,6 +34,7 @@ private:
   void on(wire::Tail::Reader answer, const address& sequencer);
   void on(wire::Loaded::Reader loaded, outbox& out);
   void end_fetches(outbox& out);
+  void share_caches();
 
   void follow(outbox& out);
   void on_applied(const hearing& heard, outbox& out);
@@ -60,6 +61,7 @@ private:
 
   instant next_retention_check_;
   std::optional<instant> timer_;
+  bool uses_caches_ = false;
 };
 
 }  // namespace quipu

@@ -62,5 +62,20 @@ TEST_CASE_FIXTURE(sealed_term, "a lone sequencer answers for its term only from 
   CHECK_FALSE(proves({damaged(1)}));
 }
 
+TEST_CASE_FIXTURE(sealed_term,
+                  "a tree's term ends with enough sequencers sealed, and a word from each shard") {
+  place(5, 2);
+  placed.sequencers.resize(3);
+  placed.tree = {{"root", node_id{1}}};
+  placed.shards = {{.replicas = {node_id{1}, node_id{2}}}, {.replicas = {node_id{4}, node_id{5}}}};
+  CHECK(proves({sure(1), wiped(3), sure(4)}));
+  CHECK(proves({restarted(1), wiped(2), sure(5)}));
+  CHECK(proves({sure(1), sure(2), restarted(4), damaged(5)}));
+  CHECK_FALSE(proves({sure(1), sure(4), sure(5)}));
+  CHECK_FALSE(proves({sure(1), sure(2), sure(3)}));
+  CHECK_FALSE(proves({sure(1), sure(2), restarted(4)}));
+  CHECK_FALSE(proves({sure(1), sure(2), damaged(4), damaged(5)}));
+}
+
 }  // namespace
 }  // namespace quipu
