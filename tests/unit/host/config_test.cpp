@@ -5,6 +5,8 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include "cluster/tree_config.hpp"
+
 namespace quipu {
 namespace {
 
@@ -53,13 +55,40 @@ TEST_CASE("settings are read, and colors keep the file's order after main") {
   const config_file config = loaded(file_of(4) + "zone = \"a\"\nroles = []\n" +
                                     "[color.z]\nshards = 9\n[color.main]\n[color.a]\n" +
                                     "[limits]\nsegment = \"64MiB\"\n");
-  const auto& [name, nodes, colors] = config.cluster;
+  const auto& [name, nodes, colors, tree] = config.cluster;
   CHECK(name == "quipu");
   CHECK(nodes.at(0) == node_config{"n1", "127.0.0.1:7401", "127.0.0.1:7601", "n1", {}});
   CHECK(nodes.at(3).zone == "a");
   CHECK(nodes.at(3).roles == node_roles{false, false, false});
   CHECK(colors == std::vector<color_config>{{"main"}, {.name = "z", .shards = 9}, {"a"}});
   CHECK(config.tuning.segment_bytes == 64_MiB);
+}
+
+TEST_CASE("the default tree has a leaf for each zone, and branches past eight leaves") {
+  using names = std::vector<std::string>;
+  const auto small = loaded(file_of(3) + "zone = \"n1\"").cluster.tree;
+  CHECK(small.size() == 3);
+  CHECK(region_of(small, "leaf-n1") == std::vector{id_of_node("n1"), id_of_node("n3")});
+  CHECK(lineage_of(small, "leaf-n2") == names{"root", "leaf-n2"});
+  const auto large = loaded(file_of(64)).cluster.tree;
+  CHECK(std::ranges::count(large, "root", &tree_node_config::parent) == 8);
+  CHECK(lineage_of(large, "leaf-n9") == names{"root", "branch-2", "leaf-n9"});
+}
+
+TEST_CASE("a declared tree may list children first, and must hang together") {
+  const std::string tree =
+      "[tree.paris]\nparent = 'eu'\nnodes = ['n1']\n[tree.eu]\nnodes = ['n2']\n";
+  const cluster_config config = loaded(file_of(3) + tree + "[color.a]\nowner = 'eu'").cluster;
+  CHECK(lineage_of(config.tree, "paris") == std::vector<std::string>{"root", "eu", "paris"});
+  CHECK(region_of(config.tree, "eu") == std::vector{id_of_node("n2"), id_of_node("n1")});
+  check_refused(file_of(3) + "[tree.a]\nparent = 'b'\n[tree.b]\nparent = 'a'",
+                "15: tree.a.parent:", "loop");
+  check_refused(file_of(3) + "[tree.a]\nparent = 'nowhere'", "15: tree.a.parent:", "root");
+  check_refused(file_of(3) + "[tree.root]\nparent = 'root'", "15: tree.root.parent:", "remove");
+  check_refused(file_of(3) + "[tree.a]\nnodes = ['n9']", "15: tree.a.nodes:", "n9");
+  check_refused(file_of(3) + "[tree.a]\nnodes = ['n1', 'n1']", "15: tree.a.nodes:", "twice");
+  check_refused(file_of(3) + "[color.a]\nowner = 'eu'", "15: color.a.owner:", "leaf-n1");
+  check_refused(file_of(3) + "[color.main]\nowner = 'leaf-n1'", "15: color.main.owner:", "root");
 }
 
 TEST_CASE("CRLF and a byte order mark change nothing") {
