@@ -275,7 +275,7 @@ boost::json::object open_engine::inspect() const {
           {"lag_cuts", follower_.lag()},
           {"waiting_for", waiting_for()},
           {"append_bytes", batcher_.bytes()},
-          {"open_reads", reads_.open()},
+          {"open_reads", reads_.open() - reads_.of_libraries()},
           {"library_reads", reads_.of_libraries()},
           {"record_cache_bytes", cache_.bytes()},
           {"index_cache_bytes", index_.bytes()}};

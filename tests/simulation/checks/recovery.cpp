@@ -74,7 +74,7 @@ bool holds_requests(const node* member) {
     const json::object state =
         hosted.first.kind == role_kind::engine ? hosted.second->inspect() : json::object{};
     return state.contains("open_reads") &&
-           (state.at("open_reads") != state.at("library_reads") || state.at("append_bytes") != 0);
+           (state.at("open_reads") != 0 || state.at("append_bytes") != 0);
   });
 }
 
