@@ -109,7 +109,7 @@ bool coordinator::wants_to_end(const situation& state, const color_state& color,
   if (const color_report* seal = state.seal_of(color)) {
     const bool is_in_hand =
         seal->sealed_by != state.nodes.self() && state.nodes.up(seal->sealed_by) != nullptr;
-    if (is_due(color.id, is_in_hand ? 2 * turn : duration::zero(), state, out)) {
+    if (is_due({color.id, color.term}, is_in_hand ? 2 * turn : duration::zero(), state, out)) {
       endings_.try_emplace(color.id, color, seal->cause, state.now);
     }
     return false;
@@ -120,11 +120,12 @@ bool coordinator::wants_to_end(const situation& state, const color_state& color,
     cause = (moved.empty() ? "the sequencer" : "the tree node " + moved) + " was swapped";
   } else if (!wished.removals.contains(color.id)) {
     const bool is_urgent = has_stopping_member(state, *color.live);
-    if (!reviewing_ && !is_urgent && !needs_before_.contains(color.id)) {
+    if (!reviewing_ && !is_urgent && !needs_before_.contains({color.id, color.term})) {
       return false;
     }
     cause = reason_to_replace(state, color, plan_as_wished(state, color, wished));
-    if (!cause || !is_due(color.id, is_urgent ? duration::zero() : improvement_hold, state, out)) {
+    if (!cause || !is_due({color.id, color.term}, is_urgent ? duration::zero() : improvement_hold,
+                          state, out)) {
       return false;
     }
   }
@@ -146,7 +147,7 @@ void coordinator::begin_term(const situation& state, const wishes& wished, color
     event = endings_.at(color.id).close(color);
     forget_old_terms(state, color);
   } else if (!plan ||
-             !is_due(color.id,
+             !is_due({color.id, color.term},
                      is_at_full_strength(*plan, color.config) ? duration::zero() : weak_start_hold,
                      state, out)) {
     return;
@@ -172,9 +173,10 @@ bool coordinator::has_ended(color_id color) const {
   return ending != endings_.end() && ending->second.is_finished();
 }
 
-bool coordinator::is_due(color_id need, duration hold, const situation& state, outbox& out) {
-  const auto before = needs_before_.find(need);
-  const instant since = needs_[need] = before == needs_before_.end() ? state.now : before->second;
+bool coordinator::is_due(const need& pressing, duration hold, const situation& state, outbox& out) {
+  const auto before = needs_before_.find(pressing);
+  const instant since = needs_[pressing] =
+      before == needs_before_.end() ? state.now : before->second;
   const instant due = since + hold + turn * rank_of(state);
   if (due > state.now) {
     out.wake_at(due);
@@ -207,7 +209,11 @@ std::optional<message> coordinator::receive(const envelope& mail, outbox& out) {
 
 void coordinator::on_new_layout(const layout& agreed) {
   proposer_.reset();
-  needs_.clear();
+  // A live term stays as pressing as it was: other colors' layouts must not put its end off.
+  std::erase_if(needs_, [&](const auto& each) {
+    return !agreed.is_current(each.first.first, each.first.second) ||
+           !agreed.find(each.first.first)->live;
+  });
   std::erase_if(endings_, [&](const auto& each) {
     return !agreed.is_current(each.first, each.second.term());
   });

@@ -33,8 +33,11 @@ public:
   std::optional<instant> ending_since(color_id color) const;
 
 private:
+  /// A color in one of its terms, or with zeros the membership.
+  using need = std::pair<color_id, term_id>;
+
   /// True once the need has lasted for `hold`, and the nodes that rank higher have had their turn.
-  bool is_due(color_id need, duration hold, const situation& state, outbox& out);
+  bool is_due(const need& pressing, duration hold, const situation& state, outbox& out);
   bool has_ended(color_id color) const;
   bool is_pressed(const situation& state, const wishes& wished) const;
   bool wants_to_end(const situation& state, const color_state& color, const wishes& wished,
@@ -47,9 +50,9 @@ private:
   /// Whether this step looks for better placements, which costs a plan for each color.
   bool reviewing_ = false;
   std::map<color_id, term_ending> endings_;
-  /// Since when each color, or with id 0 the membership, has needed attention without a break.
-  std::map<color_id, instant> needs_;
-  std::map<color_id, instant> needs_before_;
+  /// Since when each has needed attention without a break.
+  std::map<need, instant> needs_;
+  std::map<need, instant> needs_before_;
 };
 
 }  // namespace quipu

@@ -10,6 +10,8 @@ namespace {
 constexpr duration phase_patience = 250ms;
 constexpr duration rival_pause = 10ms;
 constexpr unsigned most_setbacks = 5;
+/// From then on, each phase that runs out of time doubles the patience, up to this many times.
+constexpr unsigned most_patience_doublings = 4;
 
 }  // namespace
 
@@ -17,7 +19,10 @@ void proposer::prepare(outbox& out) {
   if (phase_ == phase::prepared || out.now < patience_) {
     return;
   }
-  setbacks_ = std::min(setbacks_ + (phase_ == phase::idle ? 0 : 1), most_setbacks);
+  if (phase_ != phase::idle) {
+    doublings_ = std::min(doublings_ + setbacks_ / most_setbacks, most_patience_doublings);
+    setbacks_ = std::min(setbacks_ + 1, most_setbacks);
+  }
   ballot_ = {++highest_round_, boot_};
   value_ballot_ = {};
   value_.reset();
@@ -39,7 +44,7 @@ void proposer::propose(const message& value, outbox& out) {
 void proposer::begin(phase next, const message& request, outbox& out) {
   phase_ = next;
   votes_.clear();
-  patience_ = out.now + phase_patience * (setbacks_ + 1);
+  patience_ = out.now + phase_patience * ((setbacks_ + 1) << doublings_);
   for (const voter& seat : agreed_.voters) {
     out.send({seat.node, role_kind::supervisor}, request);
   }
@@ -83,7 +88,7 @@ std::optional<message> proposer::on(wire::Vote::Reader vote, node_id voter, outb
 void proposer::reset() {
   phase_ = phase::idle;
   patience_ = {};
-  setbacks_ = 0;
+  setbacks_ = doublings_ = 0;
 }
 
 }  // namespace quipu

@@ -37,6 +37,7 @@ private:
   /// When the next ballot may start.
   instant patience_;
   unsigned setbacks_ = 0;
+  unsigned doublings_ = 0;
   std::set<node_id> votes_;
   /// While preparing, the value accepted under the highest ballot; then the one proposed.
   ballot value_ballot_;

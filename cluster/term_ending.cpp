@@ -7,8 +7,8 @@ using namespace std::chrono_literals;
 namespace {
 
 constexpr duration reseal_period = 100ms;
-constexpr duration recopy_period = 250ms;
-constexpr duration fetching_patience = 2s;
+constexpr duration longest_copy_pause = 4s;
+constexpr duration longest_fetching_patience = 1min;
 constexpr duration opening_patience = 10s;
 
 std::vector<disk_id> disks_of(const placement& placed, const std::vector<node_id>& group) {
@@ -117,7 +117,8 @@ void term_ending::copy_tail(const situation& state, const color_state& color, ou
     found_.reset();
     answers_.clear();
     tail_ = {};
-    retry_at_.clear();
+    retries_.clear();
+    fetching_patience_ = std::min(2 * fetching_patience_, longest_fetching_patience);
   }
 }
 
@@ -125,11 +126,11 @@ bool term_ending::copy(const term_tail::loose_cut& cut, const situation& state,
                        const color_state& color, outbox& out) {
   std::vector<node_id> sources = cut.sources;
   std::erase_if(sources, [&](node_id node) { return state.nodes.up(node) == nullptr; });
-  if (!cut.frame && (sources.empty() || state.now - found_.value() > fetching_patience)) {
+  if (!cut.frame && (sources.empty() || state.now - found_.value() > fetching_patience_)) {
     return false;
   }
-  if (instant& due = retry_at_[cut.key]; due <= state.now) {
-    due = state.now + recopy_period;
+  if (retry& next = retries_[cut.key]; next.due <= state.now) {
+    next = {state.now + next.pause, std::min(2 * next.pause, longest_copy_pause)};
     for (const node_id node :
          cut.frame ? copy_targets(state, color, cut.key.lane.shard) : sources) {
       if (!cut.frame) {
@@ -157,7 +158,7 @@ void term_ending::on_fetched(const message& batch) {
   if (cut != nullptr && !cut->frame &&
       batch.as<wire::Batch>().getForm() == wire::Batch::Form::WHOLE) {
     cut->frame = batch;
-    retry_at_.erase(cut->key);
+    retries_.erase(cut->key);
   }
 }
 

@@ -28,6 +28,11 @@ public:
   instant started() const { return started_; }
 
 private:
+  struct retry {
+    instant due;
+    duration pause = std::chrono::milliseconds{250};
+  };
+
   void learn_from_indexes(const situation& state);
   bool has_found_end(const situation& state, const color_state& color) const;
   void send_seals(const placement& placed, outbox& out);
@@ -46,8 +51,10 @@ private:
 
   std::vector<seal_answer> answers_;
   term_tail tail_;
-  /// When each frame that is being fetched or copied is next due to be asked for or sent.
-  std::map<frame_key, instant> retry_at_;
+  /// Of each frame that is being fetched or copied. Pauses double, so that slow disks are
+  /// outlasted.
+  std::map<frame_key, retry> retries_;
+  duration fetching_patience_ = std::chrono::seconds{2};
 };
 
 }  // namespace quipu

@@ -12,6 +12,8 @@ namespace quipu {
 
 namespace {
 
+constexpr duration survey_patience = std::chrono::seconds{1};
+
 std::unique_ptr<role> sequencer_on(node_id self, const color_state& color) {
   const placement& placed = *color.live;
   const address first = placed.sequencer_at(color.id, 0);
@@ -141,8 +143,13 @@ void term_roles::on(wire::Seal::Reader request, const address& asker, outbox& ou
     return;
   }
   seal(color, request.getCause(), out, asker.node);
-  if (is_witness(live->second.placed, nodes_.self())) {
-    live->second.askers.insert(asker);
+  if (!is_witness(live->second.placed, nodes_.self())) {
+    return;
+  }
+  live->second.askers.insert(asker);
+  // Seals are repeated until they are answered, and must not bury a slow reader in surveys.
+  if (out.now >= live->second.resurvey_at) {
+    live->second.resurvey_at = out.now + survey_patience;
     const auto shards = lanes_to_survey(live->second.placed, nodes_.self());
     draft<wire::Survey> survey{shards.size() * sizeof(shard_id)};
     fill(survey->initShards(shards.size()), shards);
@@ -158,6 +165,7 @@ void term_roles::on(wire::Surveyed::Reader survey, outbox& out) {
   if (live == terms_.end() || raw(live->second.placed.term) != survey.getTerm()) {
     return;
   }
+  live->second.resurvey_at = {};
   draft<wire::Sealed> answer{512};
   answer->setColor(survey.getColor());
   answer->setTerm(survey.getTerm());

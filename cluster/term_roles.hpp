@@ -34,6 +34,7 @@ private:
     std::vector<address> actors;
     std::optional<instant> sealed;
     std::set<address> askers;
+    instant resurvey_at;
   };
 
   void begin(const layout& agreed, const color_state& color, term& started, outbox& out);

@@ -51,11 +51,21 @@ struct session::state {
         welcome.hasObstacle() ? std::optional{error_from(welcome.getObstacle())} : std::nullopt;
     // A lack of space is told to appends at once, and is never why a request runs out of time.
     trouble = obstacle && obstacle->code == error_code::no_space ? std::nullopt : obstacle;
-    if (color != color_id{} && std::exchange(known_color, color) != color) {
-      // A writer's id and a position are seqnums, which mean something else in another color.
-      furthest = no_seqnum;
-      entries.forget_writer({error_code::unavailable, "its color was removed"});
+    if (color != color_id{}) {
+      if (const color_id earlier = std::exchange(known_color, color);
+          earlier != color_id{} && earlier != color) {
+        on_color_replaced();
+      }
     }
+  }
+
+  // A writer's id, a position and where a read starts are seqnums, which mean nothing in a new
+  // color.
+  void on_color_replaced() {
+    const error why{error_code::absent, "its color was removed, and another has taken its name"};
+    furthest = no_seqnum;
+    entries.forget_writer(why);
+    expire_reads(now + limits::read_wait + timeout, why);
   }
 
   void on(wire::Reset::Reader reset) {

@@ -139,6 +139,10 @@ result<> gateway::greet(const envelope& hello, outbox& out) {
     return fail(error_code::unavailable, "a connection must start with Hello");
   }
   const std::string color{view_of(hello.body.as<wire::Hello>().getColor())};
+  if (const auto known = connections_.find(hello.from);
+      known != connections_.end() && known->second.color != color) {
+    return fail(error_code::invalid, "a connection serves one color");
+  }
   return route_of(color).map([&](const color_route& way) {
     connection& client = connections_[hello.from];
     client.color = color;

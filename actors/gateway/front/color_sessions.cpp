@@ -119,11 +119,14 @@ private:
 };
 
 struct color_sessions::state {
-  // A session that has never had a position is for a color that does not exist, or not yet.
+  // A session that has never had a position is for a color that does not exist, or not yet. Those
+  // of removed colors go, with all that are idle, once there are more than a cluster can have
+  // colors.
   void forget_unknown_colors() {
-    std::erase_if(carriers, [](const auto& each) {
+    std::erase_if(carriers, [is_crowded = carriers.size() >= most_sessions](const auto& each) {
       const session& carried = each.second->carried();
-      return each.first != main_color && !carried.busy() && carried.position().empty();
+      return each.first != main_color && !carried.busy() &&
+             (is_crowded || carried.position().empty());
     });
   }
 

@@ -24,10 +24,10 @@ using all_messages =
               Replies, Aux, AuxReply, Batch, Checkpoint, Clock, Command, Committed, Crash, Crashed,
               Credit, CutSynced, DiskHealth, Duties, EngineStatus, Fetch, Fetched, FindExpired,
               ForgetAux, Hangup, Heard, Hello, Holdings, IndexFailed, IndexRows, Inspect, Inspected,
-              LinkDown, LinkUp, ListBooks, ListManifest, Load, Loaded, Manifest, Open, Opened,
-              Outcomes, Pages, Prepare, Probe, Progress, Pulse, Queries, ReadIndex, Reopen, Report,
-              Reset, Routes, Save, Saved, Seal, Sealed, Shutdown, Survey, Surveyed, Synced, Tail,
-              View, Vote, Welcome>;
+              LinkDown, LinkUp, ListBooks, ListManifest, ListTags, Sift, Load, Loaded, Manifest,
+              Open, Opened, Outcomes, Pages, Prepare, Probe, Progress, Pulse, Queries, ReadIndex,
+              Reopen, Report, Reset, Routes, Save, Saved, Seal, Sealed, Shutdown, Survey, Surveyed,
+              Synced, Tail, View, Vote, Welcome>;
 
 }  // namespace
 }  // namespace quipu::wire
