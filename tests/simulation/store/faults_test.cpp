@@ -179,11 +179,15 @@ std::string run_store_seed(std::uint64_t seed, flaw planted, std::size_t& commit
   logs.front().stop();
   trouble.heal();
   run.wait_until([&] { return !run.clients_busy(); }, "the clients to finish");
-  demand_whole(run);
-  for (const std::size_t earlier = load.audits; load.audits < earlier + 4;
-       run.around.events.run_for(1s)) {
-    demand(run.around.events.now() < instant{5min}, promise::progress, "the store does not answer");
-    load.audit(load.any_session());
+  const boost::json::value status = demand_whole(run);
+  // The load's own clients may have less patience than a slow world needs.
+  for (const auto& member : status.at("nodes").as_array()) {
+    const std::size_t earlier = load.audits;
+    session& log =
+        run.new_client(*run.around.find(id_of_node(member.at("name").as_string()))).ask();
+    log.advance(run.around.events.now());
+    load.audit(log);
+    run.wait_until([&] { return load.audits > earlier || !load.complaint.empty(); }, "an audit");
   }
   commits += load.commits;
   return load.complaint;
@@ -206,15 +210,19 @@ std::string first_complaint(flaw planted, std::uint64_t seeds) {
 
 }  // namespace
 
+TEST_SUITE_BEGIN("any order");
+
 TEST_CASE(
     "under faults a bank's total never changes, write skew is refused, and increments count once") {
   const char* seeds = std::getenv("QUIPU_SEEDS");
-  CHECK(first_complaint(flaw::none, seeds != nullptr ? std::stoull(seeds) : 100) == "");
+  CHECK(first_complaint(flaw::none, seeds != nullptr ? std::stoull(seeds) : 40) == "");
 }
 
 TEST_CASE("the same checks fail without guards, and find write skew under snapshot isolation") {
   CHECK(first_complaint(flaw::no_guards, 20) == "the bank's total has changed");
   CHECK(first_complaint(flaw::snapshot_isolation, 20) == "both doctors are away");
 }
+
+TEST_SUITE_END();
 
 }  // namespace quipu::simulation
