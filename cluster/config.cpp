@@ -12,6 +12,7 @@
 #include "actors/host/loopback.hpp"
 #include "cluster/config_section.hpp"
 #include "cluster/tree_config.hpp"
+#include "messages/flow/allow_list.hpp"
 #include "messages/spelling.hpp"
 
 namespace quipu {
@@ -236,7 +237,11 @@ std::map<std::string, std::string> read_archives(const section& top,
 
 std::vector<std::string> read_functions(const section& table) {
   table.allow({"allow"});
-  return table.texts("allow", "https://functions.example.com");
+  auto patterns = table.texts("allow", "https://functions.example.com");
+  for (const std::string& each : patterns) {
+    table.require(flow::allow_list{}.add(each), "allow");
+  }
+  return patterns;
 }
 
 config_file read_file(const toml::table& root, verdict& outcome) {

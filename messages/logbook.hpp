@@ -61,6 +61,9 @@ struct entry {
   std::optional<std::uint64_t> fingerprint;
   /// A void entry leaves its key unspent, so a loop that reads, guards and retries can keep one.
   bool key_needs_acceptance = false;
+  /// For a library's small records that lead to space being freed: like a trim, they go ahead when
+  /// the disks are full.
+  bool frees_space = false;
 };
 
 struct receipt {

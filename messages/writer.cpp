@@ -15,6 +15,10 @@ constexpr std::size_t submission_bytes = 64_KiB;
 constexpr std::size_t narrowest_window_bytes = 32_KiB;
 constexpr std::size_t window_growth_divisor = 32;
 
+bool needs_space(const entry& request) {
+  return record_count(request) > 0 && !request.frees_space;
+}
+
 error guard_failure(const entry& request, wire::Outcome::Reader outcome) {
   // Under a fingerprint of the caller's own, the first request may have had other guards.
   if (outcome.getRepeated() && request.fingerprint) {
@@ -69,8 +73,7 @@ void writer::add(entry request, instant deadline, callback<receipt> done) {
 
 void writer::take_output(const std::optional<error>& no_space, std::vector<message>& output) {
   if (no_space) {
-    refuse_unnumbered(*no_space,
-                      [](const pending& each) { return record_count(each.request) > 0; });
+    refuse_unnumbered(*no_space, [](const pending& each) { return needs_space(each.request); });
   }
   if (id_ == writer_id{}) {
     if (busy() && !std::exchange(enrolling_, true)) {
@@ -80,9 +83,8 @@ void writer::take_output(const std::optional<error>& no_space, std::vector<messa
   }
   // Callbacks may have added records since the refusal, and those wait for the next one.
   const auto refusable = [&] {
-    return no_space &&
-           std::any_of(entries_.begin() + numbered_, entries_.end(),
-                       [](const pending& each) { return record_count(each.request) > 0; });
+    return no_space && std::any_of(entries_.begin() + numbered_, entries_.end(),
+                                   [](const pending& each) { return needs_space(each.request); });
   };
   while (can_send() && !refusable()) {
     output.push_back(next_submission());

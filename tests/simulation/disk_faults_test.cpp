@@ -101,15 +101,15 @@ TEST_CASE("a node with flipped bits may lead, serves no bad bytes, and is repair
             uncached.record_cache_bytes = 1;
             return uncached;
           }()};
-  const entry first = s.record("a");
-  const seqnums written{s.write(s.n1, first), s.append(s.n2), s.append(s.n3)};
+  const std::array sent{s.record("a"), s.record("a"), s.record("a")};
+  const seqnums written{s.write(s.n1, sent[0]), s.write(s.n2, sent[1]), s.write(s.n3, sent[2])};
   node& favourite = s.sequencer(1);
   REQUIRE(story::damage(favourite, payload_mark) == 3);
 
   s.command(s.n1, "swap", {{"color", "main"}, {"to", favourite.name}}).value();
   CHECK(s.read(favourite, "a") == written);
-  s.wait_until([&] { return s.around.meters.frames_repaired.Value() == 3; }, "the repair");
-  CHECK(story::holds(favourite, data_of(first)));
+  const auto is_back = [&](const entry& each) { return story::holds(favourite, data_of(each)); };
+  s.wait_until([&] { return std::ranges::all_of(sent, is_back); }, "the repair");
   s.finish();
 }
 
