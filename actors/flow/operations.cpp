@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "actors/flow/decider.hpp"
 #include "messages/json/exact_json.hpp"
 #include "messages/spelling.hpp"

@@ -65,7 +65,10 @@ def serve(request):
                 self.end_headers()
                 self.wfile.write(text.encode())
 
+        Function.log_message = lambda *_: None
         server = ThreadingHTTPServer(("127.0.0.1", 0), Function)
+        # A node hangs up on an answer that is late or too large.
+        server.handle_error = lambda *_: None
         if certified:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(*certified)

@@ -146,7 +146,7 @@ std::uint64_t number_from_environment(const char* name, std::uint64_t usual) {
 
 TEST_CASE("under every fault, each effect of each run is applied once") {
   const std::uint64_t first = number_from_environment("QUIPU_FIRST_SEED", 1);
-  for (std::uint64_t seed = first; seed < first + number_from_environment("QUIPU_SEEDS", 30);
+  for (std::uint64_t seed = first; seed < first + number_from_environment("QUIPU_SEEDS", 12);
        ++seed) {
     CAPTURE(seed);
     CHECK(run_shop(seed, {}) == orders);

@@ -1,3 +1,4 @@
+#include "messages/queue/operations.hpp"
 #include "tests/simulation/flow/flow_rig.hpp"
 
 namespace quipu::simulation {
@@ -38,7 +39,7 @@ TEST_CASE("a step is tried again after growing pauses, with one key and one seqn
   }
 }
 
-TEST_CASE("a failed run waits for its running steps, and is undone in reverse") {
+TEST_CASE("a failed run is undone in reverse, also past a compensation that fails") {
   flow_story s;
   texts done;
   s.hire({{"f", [&](const run_context& ctx, const std::string&) -> std::string {
@@ -56,6 +57,57 @@ TEST_CASE("a failed run waits for its running steps, and is undone in reverse") 
   CHECK(ended.steps.at(0).error.code == "cancelled");
   CHECK(ended.steps.at(1).tries == 2);
   CHECK(done == texts{"undo c", "undo a"});
+}
+
+TEST_CASE("a compensation does not begin while a parallel step is running") {
+  flow_story s;
+  instant step_began;
+  instant undo_began;
+  const flow::workflow hasty = [&](const run_context& ctx, const std::string&) -> std::string {
+    ctx.undo("slow", [&](step_info&) { undo_began = s.around.events.now(); });
+    ctx.start_step("slow", [&](step_info&) {
+      step_began = s.around.events.now();
+      return "1";
+    });
+    ctx.sleep(10ms);
+    throw flow::terminal{"no"};
+  };
+  s.hire({{"f", hasty}}).body_time = 4s;
+  s.start("f", "r");
+  const auto ended = s.until(run_status::failed, "f", "r");
+  CHECK(ended.attempts == 1);
+  CHECK(ended.steps.at(0).status == run_status::done);
+  CHECK(undo_began - step_began >= 2s);
+}
+
+TEST_CASE("a function merges and deletes objects, and acknowledges a message once") {
+  flow_story s;
+  s.hire({{"produce",
+           [](const run_context& ctx, const std::string&) {
+             ctx.push("jobs", "5");
+             ctx.put("s", "gone", "1");
+             ctx.erase("s", "gone");
+             ctx.put("s", "k", R"({"a":1})");
+             return ctx.merge("s", "k", R"({"b":2})");
+           }},
+          {"consume", [](const run_context& ctx, const std::string& receipt) {
+             return ctx.transaction([&](const run_context& tx) {
+               tx.ack("jobs", receipt.substr(1, receipt.size() - 2));
+               return tx.patch("s", "k", R"([{"op":"increment","path":"/a","value":1}])");
+             });
+           }}});
+  s.start("produce", "r");
+  CHECK(s.result_of("produce", "r") == R"({"a":1,"b":2})");
+  CHECK(s.object("s", "gone").empty());
+  const auto claimed = s.await<queues::message_list>(
+      [](session& log, auto done) { queues::claim(log, "jobs", {.wait = 5s}, done); });
+  CHECK(claimed.value().messages.at(0).data == "5");
+  const std::string receipt = '"' + claimed->messages.at(0).receipt.text() + '"';
+  s.start("consume", "first", receipt);
+  s.result_of("consume", "first");
+  s.start("consume", "second", receipt);
+  CHECK(s.until(run_status::failed, "consume", "second").error.code == "refused");
+  CHECK(s.object("s", "k") == R"({"a":2,"b":2})");
 }
 
 TEST_CASE("a replay sees the same time, randomness, signals and winner of a race") {

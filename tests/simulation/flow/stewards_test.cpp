@@ -29,7 +29,7 @@ void start_many(flow_story& s, std::size_t count,
 }
 
 TEST_CASE(
-    "10,000 timers, half with one deadline, each fire once and none early across a failover") {
+    "10,000 timers, many with one deadline, each fire once and none early across a failover") {
   constexpr std::size_t count = 10'000;
   flow_story s;
   const log_time shared_deadline = s.around.true_time() + 5s;
@@ -47,8 +47,7 @@ TEST_CASE(
            }}},
          {.kept = 100, .lease = 10s});
   start_many(s, count, [](std::size_t index) { return std::to_string(index % 2 * index / 10); });
-  s.wait(shared_deadline - s.around.true_time() + 20ms);
-  REQUIRE(!fired.empty());
+  s.wait_until([&] { return fired.size() > count / 10; }, "the first timers");
   REQUIRE(fired.size() < count);
   s.steward().end(ending::kill);
   s.wait_until([&] { return fired.size() == count; }, "every timer");
