@@ -70,7 +70,8 @@ function sendOnce(node: Node, request: HttpRequest, patience: number): Promise<H
 }
 
 /** The error that a reply describes. A proxy's reply may be anything. */
-export function errorOf({ status, headers, body }: HttpReply): QuipuError {
+export function errorOf(reply: HttpReply): QuipuError {
+  const { status, headers, body } = reply;
   const text = body.toString();
   const isQuipus = headers["content-type"] === "application/json";
   const told = (isQuipus ? JSON.parse(text) : {}) as ErrorDetails & Partial<QuipuError>;

@@ -118,10 +118,10 @@ for (const [host, deploy] of Object.entries(hosts)) {
 
     test("parallel results that exceed one exchange are all recorded", async () => {
       const lengths = await run(async (ctx) => {
-        const steps = [1, 2, 3, 4].map((n) => ctx.step(`${n}`, () => '"'.repeat(400_000)));
+        const steps = [1, 2, 3, 4, 5, 6, 7].map((n) => ctx.step(`${n}`, () => '"'.repeat(400_000)));
         return (await Promise.all(steps)).map((text) => text.length);
       });
-      assert.deepEqual(lengths, [400_000, 400_000, 400_000, 400_000]);
+      assert.deepEqual(lengths, Array(7).fill(400_000));
     });
 
     test("time and randomness are the same in a replay", async () => {

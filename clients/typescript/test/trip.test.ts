@@ -9,6 +9,7 @@ const cluster = await Cluster.start();
 const quipu = cluster.client();
 beforeEach(() => cluster.heal());
 
+const hosts = ["worker", "fetch", "lambda"];
 const aroundBookings = ["before hotel", "after hotel", "before flight", "after flight"];
 const aroundCancelling = ["before cancel", "after cancel"];
 
@@ -60,9 +61,9 @@ async function setUp(context: TestContext, host: string, first?: Node) {
   start();
   const runs = quipu.flow(name);
 
-  /** Kills the process, and perhaps a node, and starts another with these traps. */
-  async function crash(node?: Node, traps: [string, string][] = []) {
-    await Promise.all([kill(child), node?.kill()]);
+  /** Kills the process, and starts another with these traps. */
+  async function crash(traps: [string, string][] = []) {
+    await kill(child);
     agency.traps.clear();
     agency.trapped.clear();
     for (const [run, point] of traps) agency.traps.set(run, point);
@@ -92,56 +93,63 @@ async function setUp(context: TestContext, host: string, first?: Node) {
   return { agency, runs, crash, assertWhole };
 }
 
-async function killAtEveryPoint(context: TestContext, host: string, node?: Node) {
-  const { agency, runs, crash, assertWhole } = await setUp(context, host, node);
-  const trips = [true, false].flatMap((approved) =>
-    [...aroundBookings, "waiting", ...(approved ? [] : aroundCancelling)].map((point) => ({
-      id: `${point}, ${approved ? "approved" : "declined"}`,
-      point,
-      approved,
-    })),
-  );
+const trips = [true, false].flatMap((approved) =>
+  [...aroundBookings, "waiting", ...(approved ? [] : aroundCancelling)].map((point) => ({
+    id: `${point}, ${approved ? "approved" : "declined"}`,
+    point,
+    approved,
+  })),
+);
+
+type Site = Awaited<ReturnType<typeof setUp>>;
+
+/** Brings one trip to each point at which its process can die. */
+async function bringToEveryPoint({ agency, runs }: Site): Promise<void> {
   for (const { id, point, approved } of trips) {
     agency.traps.set(id, point);
     await runs.start(id, { id });
     if (point !== "waiting") await runs.signal(id, "approved", approved);
   }
   for (const { id, point } of trips) {
-    const isWaiting = async () => (await runs.describe(id)).steps[2];
-    await eventually<unknown>(id, () =>
-      point === "waiting" ? isWaiting() : agency.trapped.has(id),
+    await eventually(id, async () =>
+      point === "waiting" ? (await runs.describe(id)).steps.length > 2 : agency.trapped.has(id),
     );
   }
-  await crash(node);
+}
+
+async function assertAllWhole({ agency, runs, assertWhole }: Site): Promise<void> {
   for (const { id, point, approved } of trips) {
     if (point === "waiting") await runs.signal(id, "approved", approved);
     await assertWhole(id, approved);
   }
-  assert.ok(
-    agency.requestsOf("after flight, approved").length > 2,
-    "the flight was asked for twice",
-  );
+  assert.ok(agency.requestsOf("after flight, approved").length > 2, "it was attempted twice");
 }
 
-for (const host of ["worker", "fetch", "lambda"]) {
-  test(`${host}: trips killed at every point apply each effect once`, (context) =>
-    killAtEveryPoint(context, host));
-
-  test(`${host}: so they do when the primary node dies at the same moment`, async (context) =>
-    killAtEveryPoint(context, host, await cluster.primary()));
+async function killAtEveryPoint(context: TestContext, node?: Node): Promise<void> {
+  const sites = await Promise.all(hosts.map((host) => setUp(context, host, node)));
+  await Promise.all(sites.map(bringToEveryPoint));
+  await Promise.all([node?.kill(), ...sites.map((site) => site.crash())]);
+  await Promise.all(sites.map(assertAllWhole));
 }
 
-for (const host of ["worker", "fetch"]) {
-  test(`${host}: one trip killed at each point in turn applies each effect once`, async (context) => {
-    const { agency, runs, crash, assertWhole } = await setUp(context, host);
-    const [first = "", ...later] = [...aroundBookings, ...aroundCancelling];
-    agency.traps.set("t", first);
-    await runs.start("t", { id: "t" });
-    await runs.signal("t", "approved", false);
-    for (const next of [...later, "nowhere"]) {
-      await eventually(`the point before "${next}"`, () => agency.trapped.has("t"));
-      await crash(undefined, [["t", next]]);
-    }
-    await assertWhole("t", false);
-  });
+async function killInTurn({ agency, runs, crash, assertWhole }: Site): Promise<void> {
+  const [first = "", ...later] = [...aroundBookings, ...aroundCancelling];
+  agency.traps.set("t", first);
+  await runs.start("t", { id: "t" });
+  await runs.signal("t", "approved", false);
+  for (const next of [...later, "nowhere"]) {
+    await eventually(`the point before "${next}"`, () => agency.trapped.has("t"));
+    await crash([["t", next]]);
+  }
+  await assertWhole("t", false);
 }
+
+test("trips killed at every point, in a worker or a handler, apply each effect once", (context) =>
+  killAtEveryPoint(context));
+
+test("a trip that is killed at each point in turn applies each effect once", async (context) => {
+  await Promise.all(hosts.map(async (host) => killInTurn(await setUp(context, host))));
+});
+
+test("trips killed together with the primary node apply each effect once", async (context) =>
+  killAtEveryPoint(context, await cluster.primary()));

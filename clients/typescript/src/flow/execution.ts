@@ -143,8 +143,9 @@ export class Execution {
     if (!flow) return;
     this.tickets.join(event.ticket);
     await invocation.start(() => new Workflow(invocation, this.run.run).run(flow, event.value));
+    // A lone first step need not wait for its `run`. One of several would hold up a handler's others.
     const first = invocation.unended.get(0);
-    if (this.known === 1 && first?.opening.kind === "step") {
+    if (this.known === 1 && invocation.waiting.size === 1 && first?.opening.kind === "step") {
       this.due.set(first, { try: 1, seq: event.seq });
     }
   }
