@@ -36,6 +36,6 @@ if (host === "fetch" || host === "lambda") {
   const url = await serve(platforms[host](flows, { secret }));
   await quipu.flow(name).setEndpoint({ url, secret, timeout: "1m" });
 } else {
-  quipu.work(flows, { lease: "500ms" });
+  quipu.work(flows, { lease: "1s" });
 }
 process.on("disconnect", () => process.exit());
