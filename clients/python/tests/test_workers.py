@@ -6,7 +6,7 @@ import pytest
 
 from flavours import Gate, raises
 from nodes import eventually
-from quipu import RunError
+from quipu import Quipu, Retry, RunError, flow
 
 
 def stepping(flavour, name, steps, **options):
@@ -152,6 +152,34 @@ def test_a_refused_report_crashes_only_its_own_run(flavour, cluster, serve, name
     assert runs.result("good") is None
     assert eventually(lambda: runs.describe("bad").error, "a crash").message == "no"
     assert errors[0].code == "invalid"
+
+
+def test_a_worker_outlasts_replies_that_are_not_quipus(flavour, cluster, serve, name):
+    errors, foreign = [], [(200, b"<html>", {}), (404, b"[1]", {})]
+
+    def answer(request):
+        is_poll = b'"take"' in request.body
+        return foreign.pop() if is_poll and foreign else request.forward(cluster.nodes[0])
+
+    quipu, code = flavour.connect(serve(answer)), flavour.flow(name)(lambda ctx, _: "whole")
+    quipu.work([code], on_error=errors.append)
+    assert quipu.flow(code).run("r", None) == "whole"
+    assert ["is not Quipu" in each.message for each in errors] == [True, True]
+
+
+def test_a_lack_of_threads_costs_a_step_no_try(urls, name, monkeypatch):
+    def refuse(*_):
+        raise RuntimeError("cannot schedule new futures after interpreter shutdown")
+
+    code = flow(name)(lambda ctx, _: ctx.step("once", lambda _: 1, retry=Retry(attempts=1)))
+    with Quipu(urls) as quipu:
+        monkeypatch.setattr(ThreadPoolExecutor, "submit", refuse)
+        quipu.work([code])
+        runs = quipu.flow(code)
+        runs.start("r", None)
+        eventually(lambda: runs.describe("r").error, "a crash")
+        monkeypatch.undo()
+        assert runs.result("r") == 1
 
 
 def test_a_worker_that_cannot_work_is_refused(quipu, flavour):

@@ -14,7 +14,7 @@ from yarl import URL
 from .connections import Connections
 from .errors import QuipuError
 from .exact_json import parse_json
-from .spelling import Duration, seconds
+from .spelling import Duration, Fields, seconds
 
 _PASSING_STATUSES = (429, 502, 503, 504)
 _UNCERTAIN_STATUSES = (502, 504)
@@ -42,15 +42,22 @@ class Reply:
     body: bytes
 
     def json(self) -> Any:
-        return parse_json(self.body)
+        try:
+            return parse_json(self.body)
+        except ValueError as error:
+            raise QuipuError("unavailable", self._foreign(), self.status) from error
+
+    def _foreign(self) -> str:
+        return f"status {self.status} from something that is not Quipu: check the URL"
 
     def error(self) -> QuipuError:
         """The error that it describes. A proxy's reply may be anything."""
-        told = self.json() if self.headers.get("Content-Type") == "application/json" else {}
-        foreign = f"status {self.status} from something that is not Quipu: check the URL"
+        told: Fields = {}
+        with contextlib.suppress(TypeError, ValueError):
+            told = dict(parse_json(self.body))
         return QuipuError(
             told.get("code", "unavailable"),
-            told.get("message", foreign),
+            told.get("message", self._foreign()),
             self.status,
             last=int(told["last"]) if "last" in told else None,
             conflict=told.get("conflict", False),

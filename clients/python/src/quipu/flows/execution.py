@@ -229,9 +229,16 @@ class Execution:
             # The attempt may have ended while the body waited for a thread.
             return None if self.last else REQUESTS.run(REQUESTS.call(work.body, step))
 
-        if self._flow.blocking:
-            return await asyncio.wrap_future(self._host.threads.submit(on_thread))
-        return await AWAITED.call(work.body, step)
+        if not self._flow.blocking:
+            return await AWAITED.call(work.body, step)
+        try:
+            submitted = self._host.threads.submit(on_thread)
+        except RuntimeError as error:
+            # There is no thread to be had, as when Python is ending. That must cost no try.
+            if not self.last:
+                self.abandon({"type": "crash", **failure_of(error)})
+            return None
+        return await asyncio.wrap_future(submitted)
 
     def _context(self) -> Context[Any]:
         self._tickets.join(self._history_ticket)

@@ -1,7 +1,6 @@
 """A worker's exchanges with Quipu, which outlast any outage."""
 
 import asyncio
-import json
 import logging
 import uuid
 from collections.abc import Callable, Sequence
@@ -78,6 +77,5 @@ class Link:
         reply = await self._transport.send(Request("POST", target, body, wait=wait))
         if reply.status != 200:
             raise reply.error()
-        # Every value is inside a string, so the plain parser is exact.
-        answer: Fields = json.loads(reply.body)
+        answer: Fields = reply.json()
         return answer

@@ -1,9 +1,10 @@
 """Spells each use of `ctx`, or of a transaction's `tx`, as an operation."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any, Generic, cast, overload
+from decimal import Decimal
+from typing import Any, Generic, TypeVar, cast, overload
 
 from ..drivers import Async, Blocking, Driven, Driver, Mode, Pending, T, operation
 from ..spelling import Duration, duration_text, present
@@ -14,6 +15,7 @@ from .invocation import Invocation, Work
 from .protocol import value_text, well_formed
 from .step import Retry, StepInfo
 
+_Json = TypeVar("_Json", bound=Mapping[str, object] | Sequence[object] | Decimal | float | None)
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -104,10 +106,10 @@ class FlowOperations(_Opener[Mode]):
     def step(
         self: "FlowOperations[Async]",
         name: str,
-        body: Callable[[StepInfo[Async]], T],
+        body: Callable[[StepInfo[Async]], _Json],
         *,
         retry: Retry | None = None,
-    ) -> Pending[T]: ...
+    ) -> Pending[_Json]: ...
     def step(self, name: str, body: Callable[[Any], Any], *, retry: Retry | None = None) -> Any:
         """Runs a body and records its result, which comes back as JSON gives it."""
         return self._driver.run(self._open("step", name, work_of(body, retry)))
