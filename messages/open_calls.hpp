@@ -17,6 +17,8 @@ public:
   void receive(const message& replies, const ticket& position);
   void start_over();
   void expire(instant now, const error& why);
+  /// Fails those that any connection has carried.
+  void give_up_sent(const error& why);
 
   bool busy() const { return !open_.empty(); }
 
@@ -35,6 +37,7 @@ private:
 
   static message calls_of(library to, const std::vector<outgoing>& packed, std::size_t bytes,
                           instant now);
+  void give_up(std::uint64_t id, const error& why);
   void finish(std::uint64_t id, result<library_reply> outcome);
 
   std::map<std::uint64_t, request> open_;

@@ -175,11 +175,21 @@ void open_queries::expire(instant now, const error& why) {
     }
   }
   for (const std::uint64_t id : late) {
-    const auto asked = open_.find(id);
-    const bool may_have_written =
-        asked != open_.end() && asked->second.aux_to_set && id < first_never_sent_;
-    refuse(id, may_have_written ? unknown_after(why) : why);
+    give_up(id, why);
   }
+}
+
+void open_queries::give_up_sent(const error& why) {
+  while (!open_.empty() && open_.begin()->first < first_never_sent_) {
+    give_up(open_.begin()->first, why);
+  }
+}
+
+void open_queries::give_up(std::uint64_t id, const error& why) {
+  const auto asked = open_.find(id);
+  const bool may_have_written =
+      asked != open_.end() && asked->second.aux_to_set && id < first_never_sent_;
+  refuse(id, may_have_written ? unknown_after(why) : why);
 }
 
 void open_queries::refuse(std::uint64_t id, const error& why) {

@@ -34,10 +34,13 @@ public:
   void receive(wire::Pages::Reader reply, const ticket& position);
   void start_over() { first_unsent_ = 0; }
   void expire(instant now, const error& why);
+  /// Fails those that any connection has carried.
+  void give_up_sent(const error& why);
 
   bool busy() const { return !open_.empty(); }
 
 private:
+  void give_up(std::uint64_t id, const error& why);
   void refuse(std::uint64_t id, const error& why);
 
   std::map<std::uint64_t, request> open_;

@@ -60,12 +60,15 @@ struct session::state {
   }
 
   // A writer's id, a position and where a read starts are seqnums, which mean nothing in a new
-  // color.
+  // color. A request that was never sent may have been made long after the change.
   void on_color_replaced() {
     const error why{error_code::absent, "its color was removed, and another has taken its name"};
     furthest = no_seqnum;
     entries.forget_writer(why);
-    expire_reads(now + limits::read_wait + timeout, why);
+    queries.give_up_sent(why);
+    for (open_calls& each : calls) {
+      each.give_up_sent(why);
+    }
   }
 
   void on(wire::Reset::Reader reset) {

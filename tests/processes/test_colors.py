@@ -49,6 +49,7 @@ def test_a_color_is_added_used_removed_and_added_again_empty(cluster, order):
     assert reply.json()["records"] == []
     cluster.nodes[1].append("b@red", "new")
     reply = node.post("/v1/append", both)
+    reply.json(201)
     assert node.read("b@red", {"Quipu-Ticket": reply.ticket}) == ["new", "both"]
     node.append("b@red", "last")
 

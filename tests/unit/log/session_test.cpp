@@ -115,6 +115,22 @@ TEST_CASE_FIXTURE(scripted_session,
   CHECK(results.at(1).has_value());
 }
 
+TEST_CASE_FIXTURE(scripted_session,
+                  "a reused name fails only the reads that the old color was sent") {
+  std::vector<int> failed;
+  const auto read = [&](int number) {
+    client.read({.book = "b"}, {}, [&failed, number](auto&&) { failed.push_back(number); });
+  };
+  connect();
+  read(1);
+  client.take_output();
+  client.disconnected("removed");
+  read(2);
+  connect({}, 2);
+  CHECK(failed == std::vector{1});
+  CHECK(client.take_output().at(0).as<wire::Queries>().getQueries().size() == 1);
+}
+
 TEST_CASE_FIXTURE(scripted_session, "a failed guard is named by its place") {
   connect();
   entry guarded = record_in("b");
