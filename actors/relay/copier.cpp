@@ -2,11 +2,14 @@
 
 #include "actors/relay/brokers.hpp"
 #include "messages/relay/books.hpp"
+#include "messages/validation.hpp"
 
 namespace quipu::relay {
 namespace {
 
 constexpr unsigned cursors_between_trims = 64;
+/// Enough for the parts that were on their way when the disks filled, but not for a long backlog.
+constexpr std::size_t most_reserve_bytes = 4_MiB;
 
 }  // namespace
 
@@ -45,7 +48,7 @@ void copier::proceed() {
     return;
   }
   const auto* target = find_color(context_.routes(), target_);
-  if (target == nullptr || target->second.obstacle) {
+  if (target == nullptr || (target->second.obstacle && !may_use_reserve())) {
     last_failure_ = target != nullptr ? target->second.obstacle->message : "the color is unknown";
     return;
   }
@@ -57,6 +60,15 @@ void copier::proceed() {
   } else {
     read_parts();
   }
+}
+
+// Removing a broker is a way out of full disks, and it cannot go until it has been copied.
+bool copier::may_use_reserve() const {
+  const auto* target = find_color(context_.routes(), target_);
+  return target != nullptr && target->second.obstacle &&
+         target->second.obstacle->code == error_code::no_space &&
+         context_.routes().colors.at(context_.color()).closing &&
+         reserve_used_ < most_reserve_bytes;
 }
 
 // The guard must name the last record, even if a foreign client put that there.
@@ -116,8 +128,10 @@ void copier::write(cargo::load load) {
   if (cursor_ && cursors_written_++ % cursors_between_trims == 0) {
     target_log_->append({trim{cursors, {}, *cursor_}, {unchanged}}, context_.now(), [](auto&&) {});
   }
-  target_log_->append({std::move(load.records), {unchanged}}, context_.now(),
-                      then<receipt>(on_written));
+  entry copy{
+      .action = std::move(load.records), .guards = {unchanged}, .frees_space = may_use_reserve()};
+  reserve_used_ += copy.frees_space ? check(copy).value_or(0) : 0;
+  target_log_->append(std::move(copy), context_.now(), then<receipt>(on_written));
 }
 
 void copier::adopt(seqnum cursor, seqnum through) {

@@ -24,6 +24,7 @@ public:
   boost::json::object inspect() const;
 
 private:
+  bool may_use_reserve() const;
   void find_cursor();
   void prepare_target();
   void read_parts();
@@ -51,6 +52,8 @@ private:
   std::optional<seqnum> cursor_;
   cargo cargo_;
   unsigned cursors_written_ = 0;
+  /// What it has written while the disks were full.
+  std::size_t reserve_used_ = 0;
   bool busy_ = false;
   std::string last_failure_;
 };

@@ -40,7 +40,7 @@ void dispatcher::proceed() {
   }
 }
 
-// The tags say who has parts, at a cost that no backlog adds to. `level` covers `newest`.
+// The tags say who has parts, from the index alone. `level` covers `newest`.
 void dispatcher::survey(const std::string& after_tag, const consistency& level, seqnum newest) {
   const auto on_list = [this, level, newest](const result<tag_list>& lanes) {
     if (!lanes) {
@@ -50,36 +50,57 @@ void dispatcher::survey(const std::string& after_tag, const consistency& level, 
     take_in(*lanes);
     if (lanes->more) {
       survey(lanes->tags.back().name, level, newest);
+    } else if (newest == no_seqnum) {
+      await_first_record();
     } else {
-      if (newest != no_seqnum) {
-        spend({}, before(newest));
-      }
-      watch_after(newest);
+      spend({}, before(newest));
+      follow(newest);
     }
   };
   context_.log().tags({.book = parts_book(broker_), .after = after_tag, .consistency = level},
                       context_.now(), on_list);
 }
 
-// The book's own stream is only a doorbell. Its last record is kept, to ring for other stewards.
-void dispatcher::watch_after(seqnum surveyed) {
-  const auto on_page = [this, surveyed](const result<page>& found) {
+// A steward trims the book's own stream as far as it has seen, but keeps one record, so that the
+// next has a place to follow from.
+void dispatcher::await_first_record() {
+  const auto on_page = [this](const result<page>& found) {
     if (!found) {
       stop_watching();
     } else if (found->records.empty()) {
-      watch_after(surveyed);
+      await_first_record();
     } else {
       survey({}, found->ticket, found->records.back().seq);
     }
   };
-  context_.log().read(
-      {.book = parts_book(broker_),
-       .from = surveyed == no_seqnum ? std::nullopt : std::optional{after(surveyed)},
-       .limit = limits::page_records,
-       .wait = limits::read_wait,
-       .consistency = stale{},
-       .heads_only = true},
-      context_.now(), on_page);
+  context_.log().read({.book = parts_book(broker_),
+                       .limit = limits::page_records,
+                       .wait = limits::read_wait,
+                       .consistency = stale{},
+                       .heads_only = true},
+                      context_.now(), on_page);
+}
+
+// A survey counts every waiting part, so one for each append would let a stuck target slow the
+// others. If another steward trims past `seen`, the read fails, and that brings a survey.
+void dispatcher::follow(seqnum seen) {
+  const auto on_page = [this, seen](const result<page>& found) {
+    if (!found) {
+      stop_watching();
+    } else if (found->records.empty()) {
+      follow(seen);
+    } else {
+      take_in(*found);
+      spend({}, before(found->records.back().seq));
+      follow(found->records.back().seq);
+    }
+  };
+  context_.log().read({.book = parts_book(broker_),
+                       .from = after(seen),
+                       .limit = limits::page_records,
+                       .wait = limits::read_wait,
+                       .consistency = stale{}},
+                      context_.now(), on_page);
 }
 
 void dispatcher::stop_watching() {
@@ -89,15 +110,34 @@ void dispatcher::stop_watching() {
 
 void dispatcher::take_in(const tag_list& lanes) {
   for (const tag_info& lane : lanes.tags) {
-    const auto target = target_of(lane.name);
-    if (!target) {
-      spend(lane.name, lane.last);
-      continue;
-    }
-    const auto on_change = [this, id = *target] { spend(lane_tag(id), copiers_.at(id).through()); };
-    copiers_.try_emplace(*target, context_, broker_, *target, parts_copied_, on_change)
-        .first->second.extend(lane.last, lanes.ticket);
+    extend(lane.name, lane.last, lanes.ticket);
   }
+}
+
+// A page may end inside a part, and a copier must be given only whole ones.
+void dispatcher::take_in(const page& parts) {
+  std::map<std::string, seqnum> ends;
+  for (auto each = parts.records.rbegin(); each != parts.records.rend(); ++each) {
+    if (!each->tags.empty() && !ends.contains(each->tags.front())) {
+      if (const auto piece = carried_in(each->data); !piece || piece->following == 0) {
+        ends.emplace(each->tags.front(), each->seq);
+      }
+    }
+  }
+  for (const auto& [lane, last] : ends) {
+    extend(lane, last, parts.ticket);
+  }
+}
+
+void dispatcher::extend(const std::string& lane, seqnum last, const ticket& seen) {
+  const auto target = target_of(lane);
+  if (!target) {
+    spend(lane, last);
+    return;
+  }
+  const auto on_change = [this, id = *target] { spend(lane_tag(id), copiers_.at(id).through()); };
+  copiers_.try_emplace(*target, context_, broker_, *target, parts_copied_, on_change)
+      .first->second.extend(last, seen);
 }
 
 void dispatcher::spend(const std::string& tag, seqnum through) {
@@ -139,7 +179,10 @@ void dispatcher::wind_up() {
     context_.log().tags({.book = parts_book(broker_), .limit = 1}, context_.now(),
                         [this](const result<tag_list>& left) {
                           winding_up_ = false;
-                          phase_ = left && left->tags.empty() ? phase::closed : phase_;
+                          if (left) {
+                            phase_ = left->tags.empty() ? phase::closed : phase_;
+                            take_in(*left);
+                          }
                         });
   } else {
     draft<wire::Closed> closed;
@@ -151,13 +194,14 @@ void dispatcher::wind_up() {
 void dispatcher::raise_fence() {
   winding_up_ = true;
   const std::string fence = fence_book(broker_);
-  context_.log().append({std::vector<new_record>{{fence}}, {{fence}}}, context_.now(),
-                        [this](const result<receipt>& raised) {
-                          winding_up_ = false;
-                          if (raised || raised.error().code == error_code::condition_failed) {
-                            phase_ = phase::fenced;
-                          }
-                        });
+  context_.log().append(
+      {.action = std::vector<new_record>{{fence}}, .guards = {{fence}}, .frees_space = true},
+      context_.now(), [this](const result<receipt>& raised) {
+        winding_up_ = false;
+        if (raised || raised.error().code == error_code::condition_failed) {
+          phase_ = phase::fenced;
+        }
+      });
 }
 
 bool dispatcher::is_closing() const {

@@ -21,9 +21,12 @@ private:
   enum class phase : std::uint8_t { open, fenced, closed };
 
   void survey(const std::string& after_tag, const consistency& level, seqnum newest);
-  void watch_after(seqnum surveyed);
+  void await_first_record();
+  void follow(seqnum seen);
   void stop_watching();
   void take_in(const tag_list& lanes);
+  void take_in(const page& parts);
+  void extend(const std::string& lane, seqnum last, const ticket& seen);
   void spend(const std::string& tag, seqnum through);
   void trim_behind();
   void wind_up();

@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "messages/client.capnp.h"
+#include "messages/index.capnp.h"
 #include "messages/submission.hpp"
 #include "tests/simulation/checks/recovery.hpp"
 #include "tests/simulation/relay/relay_trial.hpp"
@@ -76,6 +77,7 @@ void end_stall(relay_trial& run) {
 }
 
 constexpr color_id main_id{1};
+constexpr color_id rose_id{4};
 constexpr color_id blue_id{5};
 
 TEST_CASE("an append is whole and single after a fault at any step of its relays") {
@@ -171,6 +173,43 @@ TEST_CASE("a target that takes nothing holds up no other, and gets its part in t
   end_stall(run);
   run.finish();
   CHECK(run.read("blue").size() == 1);
+}
+
+TEST_CASE("the backlog of a stuck target is not counted again for each append") {
+  relay_trial run{1};
+  stall(run, blue_id);
+  run.send(1, {"pink", "blue"});
+  run.around.events.run_for(100ms);
+  std::size_t listings = 0;
+  run.around.observers.emplace_back(
+      [&](const envelope& mail) { listings += mail.body.is<wire::ListTags>() ? 1 : 0; });
+  for (int count = 0; count < 5; ++count) {
+    CHECK(run.outcome_of(run.send(0, {"pink", "main"})));
+  }
+  CHECK(listings == 0);
+}
+
+TEST_CASE("a broker on full disks relays what it has, and is removed without force") {
+  relay_trial run{1};
+  const auto set_room = [&](std::optional<std::uint64_t> room) {
+    for (node* each : run.around.installed()) {
+      auto& files = each->storage.files;
+      files.set_capacity(room ? files.used_bytes() + *room : memory_file_system::unlimited);
+    }
+    run.around.events.run_for(1s);
+  };
+  stall(run, rose_id);
+  run.send(0, {"pink", "rose"});
+  run.around.events.run_for(100ms);
+  set_room(200_KiB);
+  REQUIRE(run.outcome_of(run.send(1, {"main", "blue"})).error().code == error_code::no_space);
+  end_stall(run);
+  run.around.events.run_for(500ms);
+  REQUIRE(run.read("rose").empty());
+  run.remove_color("red");
+  CHECK(run.read("rose").size() == 1);
+  set_room(std::nullopt);
+  run.finish();
 }
 
 TEST_CASE("an append needs no color but its targets and its broker") {
