@@ -1,5 +1,9 @@
-quipu_library(quipu_simulation FOLDERS world checks swarm USES quipu_cluster quipu_fakes)
+quipu_library(quipu_simulation FOLDERS world checks swarm FILES story.cpp
+              USES quipu_cluster quipu_fakes)
 quipu_test(simulation_test USES quipu_simulation)
+get_target_property(scenarios simulation_test SOURCES)
+list(FILTER scenarios INCLUDE REGEX "_test\\.cpp$")
+set_target_properties(simulation_test PROPERTIES SOURCES "${scenarios}")
 
 add_executable(quipu_simulate simulate/main.cpp)
 target_link_libraries(quipu_simulate PRIVATE quipu_simulation)
