@@ -6,6 +6,8 @@ namespace quipu::queues {
 namespace {
 
 constexpr std::size_t part_bytes = 768_KiB;
+/// A step takes about as many bytes as this many leases or memos of a snapshot.
+constexpr std::size_t items_per_step = 16;
 
 /// The first record of the stream that no cursor has passed.
 seqnum unread_from(const queue_state& state, const stream& littered) {
@@ -34,18 +36,22 @@ void append_parts(errands& io, queue_state& state, std::shared_ptr<std::vector<s
 }
 
 /// An entry at a time, so that none is accepted after one that failed.
-void trim_then_restate(errands& io, queue_state& state, std::vector<trim> garbage) {
+void trim_then_restate(errands& io, queue_state& state, std::vector<trim> garbage, bool restates) {
   if (garbage.empty()) {
-    append_parts(io, state, std::make_shared<std::vector<step>>(snapshot_of(state)), 0, no_seqnum);
+    if (restates) {
+      append_parts(io, state, std::make_shared<std::vector<step>>(snapshot_of(state)), 0,
+                   no_seqnum);
+    }
     return;
   }
   const std::size_t left = garbage.size() - std::min(garbage.size(), limits::entry_trims);
   entry trims{std::vector<trim>{garbage.begin() + left, garbage.end()},
               {{io.book(), steps_tag, state.last()}}};
   garbage.resize(left);
-  io.append(std::move(trims), [&io, &state, garbage = std::move(garbage)](const receipt&) mutable {
-    trim_then_restate(io, state, std::move(garbage));
-  });
+  io.append(std::move(trims),
+            [&io, &state, restates, garbage = std::move(garbage)](const receipt&) mutable {
+              trim_then_restate(io, state, std::move(garbage), restates);
+            });
 }
 
 }  // namespace
@@ -93,13 +99,18 @@ std::vector<step> snapshot_of(const queue_state& state) {
   for (const memo& each : state.memos()) {
     part_for(bytes_of(each)).memos.push_back(each);
   }
+  parts.back().forgotten = state.forgotten();
   parts.back().ends_snapshot = true;
   return parts;
 }
 
-void collect(errands& io, queue_state& state, seqnum last_keyed) {
+bool is_worth_restating(const queue_state& state) {
+  return state.weight() * items_per_step >= state.held().size() + state.memos().size();
+}
+
+void collect(errands& io, queue_state& state, seqnum last_keyed, bool restates) {
   if (state.weight() != 0) {
-    trim_then_restate(io, state, garbage_of(state, io.book(), last_keyed));
+    trim_then_restate(io, state, garbage_of(state, io.book(), last_keyed), restates);
   }
 }
 

@@ -13,7 +13,10 @@ std::vector<trim> garbage_of(const queue_state& state, const std::string& book, 
 /// The steps that restate all of a state. Each still needs its place in the chain.
 std::vector<step> snapshot_of(const queue_state& state);
 
+/// Whether a snapshot would save enough to be worth its own size.
+bool is_worth_restating(const queue_state& state);
+
 /// Nothing else may change the state until the errands are done.
-void collect(errands& io, queue_state& state, seqnum last_keyed);
+void collect(errands& io, queue_state& state, seqnum last_keyed, bool restates);
 
 }  // namespace quipu::queues

@@ -17,6 +17,10 @@ callback<T> errands::counted(std::function<void(T&)> take) {
 }
 
 void errands::read(query range, std::function<void(page&)> take) {
+  // A cursor that has never moved has missed nothing, even if a purge has trimmed its stream.
+  if (range.from == no_seqnum) {
+    range.from.reset();
+  }
   range.book = book_;
   range.consistency = level_;
   world_.log().read(std::move(range), world_.now(), counted(std::move(take)));

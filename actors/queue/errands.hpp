@@ -22,6 +22,9 @@ public:
   void tags(tag_query asked, std::function<void(tag_list&)> take);
   void append(entry request, std::function<void(receipt&)> take);
 
+  /// As if a request had failed. For a `take` to call.
+  void give_up(error why) { failure_ = std::move(why); }
+
   /// Runs `next` once no errand is left, which may be at once.
   void then(std::function<void()> next);
 

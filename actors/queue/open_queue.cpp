@@ -12,6 +12,7 @@ constexpr duration unused_time = 30s;
 constexpr duration tidying_delay = 2s;
 constexpr duration conflict_pause = 2ms;
 constexpr duration failure_pause = 250ms;
+constexpr duration cramped_time = 2s;
 constexpr duration least_tick_pause = 2ms;
 constexpr duration most_tick_pause = 1s;
 constexpr duration watch_time = 30s;
@@ -68,8 +69,15 @@ bool open_queue::is_settled() const {
   return next_upkeep(state_) == log_time::max();
 }
 
+disk_room open_queue::take_room() {
+  if (!is_cramped()) {
+    return disk_room::plenty;
+  }
+  return std::exchange(has_ration_, false) ? disk_room::ration : disk_room::none;
+}
+
 log_time open_queue::next_time() const {
-  return std::min(next_upkeep(state_),
+  return std::min(is_cramped() ? first_of(state_.leases()) : next_upkeep(state_),
                   calls_.empty() ? log_time::max() : next_ready(state_, seen_));
 }
 
@@ -83,7 +91,7 @@ instant open_queue::when(log_time time) const {
 
 instant open_queue::next_round() const {
   instant first = stirred_ ? world_.now() : when(next_time());
-  first = std::min(first, tidy_at_.value_or(first));
+  first = std::min({first, tidy_at_.value_or(first), is_cramped() ? cramped_until_ : first});
   for (const waiting_call& each : calls_) {
     first = std::min(first, each.source.wait_until);
   }
@@ -138,9 +146,21 @@ void open_queue::begin_round() {
 
 void open_queue::decide() {
   calls_.remove_if([](const waiting_call& each) { return !each.source.is_open(); });
-  round_.emplace(round::setting{name_, state_, seen_, world_, turn_, garbage_}, calls_);
+  if (state_.last() == no_seqnum && seen_.has_found_records()) {
+    found();
+    return;
+  }
+  round_.emplace(round::setting{name_, state_, seen_, world_, take_room(), turn_, garbage_},
+                 calls_);
   round_->draft().wanted.fetch(io_);
   io_.then([this] { commit(); });
+}
+
+// "There is no step" comes true again with a purge, so a step under that guard must decide nothing.
+void open_queue::found() {
+  io_.append(entry_of({}, io_.book()),
+             [this](const receipt& written) { state_.apply({}, written.seq, written.time); });
+  io_.then([this] { begin_round(); });
 }
 
 void open_queue::commit() {
@@ -179,7 +199,12 @@ void open_queue::end_round(bool wrote) {
   stirred_ = stirred_ || round_->is_unfinished();
   round_.reset();
   const std::size_t heavy = std::max(grounds_.tuned.snapshot_records, 2 * state_.held().size());
-  state_.weight() >= heavy || tidy_at_.value_or(instant::max()) <= world_.now() ? tidy() : rest();
+  const bool is_heavy = state_.weight() >= heavy;
+  if (is_heavy || tidy_at_.value_or(instant::max()) <= world_.now()) {
+    tidy(is_heavy || is_worth_restating(state_));
+  } else {
+    rest();
+  }
 }
 
 void open_queue::answer_held_back() {
@@ -188,16 +213,16 @@ void open_queue::answer_held_back() {
     return held != nullptr && held->phase == phase::doomed;
   };
   for (const waiting_call& each : calls_) {
-    if (each.reply &&
-        (state_.doomed().empty() || std::ranges::none_of(each.asked.receipts, is_doomed))) {
+    if (each.reply && (state_.doomed().empty() || is_cramped() ||
+                       std::ranges::none_of(each.asked.receipts, is_doomed))) {
       each.source.answer(*each.reply);
     }
   }
 }
 
-void open_queue::tidy() {
+void open_queue::tidy(bool restates) {
   tidy_at_.reset();
-  collect(io_, state_, seen_.last_keyed);
+  collect(io_, state_, seen_.last_keyed, restates);
   io_.then([this] { end_tidying(); });
 }
 
@@ -221,17 +246,22 @@ void open_queue::end_tidying() {
 // Whatever became of the entry, the next survey replays it or the next guard fails.
 void open_queue::on_failure(const error& why) {
   round_.reset();
-  const bool is_overtaken =
-      why.code == error_code::condition_failed || why.code == error_code::trimmed;
+  const bool was_too_large = why.code == error_code::no_space && !is_cramped();
+  if (was_too_large) {
+    cramped_until_ = world_.now() + cramped_time;
+    has_ration_ = true;
+  }
+  const bool can_retry =
+      was_too_large || why.code == error_code::condition_failed || why.code == error_code::trimmed;
   if (why.code == error_code::trimmed) {
     state_ = {};
   }
-  if (!is_overtaken) {
+  if (!can_retry) {
     for (const waiting_call& each : std::exchange(calls_, {})) {
       each.source.answer(each.reply ? result<message>{*each.reply} : fail(why));
     }
   }
-  paused_until_ = world_.now() + (is_overtaken ? conflict_pause : failure_pause);
+  paused_until_ = world_.now() + (can_retry ? conflict_pause : failure_pause);
   tidy_at_ = tidy_at_.value_or(world_.now() + tidying_delay);
   stirred_ = true;
   rest();

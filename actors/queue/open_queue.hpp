@@ -34,13 +34,17 @@ private:
   void admit_arrivals();
   void begin_round();
   void decide();
+  void found();
   void commit();
   void end_round(bool wrote);
   void answer_held_back();
-  void tidy();
+  void tidy(bool restates);
   void end_tidying();
   void on_failure(const error& why);
   void rest();
+
+  bool is_cramped() const { return world_.now() < cramped_until_; }
+  disk_room take_room();
 
   /// The next log time that must be proved by a step, and when to try.
   log_time next_time() const;
@@ -68,6 +72,9 @@ private:
   /// A queue that has had a call stays in memory for a while.
   instant kept_until_;
   instant paused_until_;
+  /// The disks were full a moment ago. One step until then may copy a little.
+  instant cramped_until_;
+  bool has_ration_ = false;
   /// Steps that only prove a time slow down while log time lags behind this node's idea of it.
   instant next_tick_;
   duration tick_pause_{};

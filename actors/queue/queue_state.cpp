@@ -20,10 +20,10 @@ log_time first_of(const timeline& line) {
 void queue_state::replay(const record& next) {
   const auto decided = step_in(next.data);
   if (!decided) {
-    last_ = next.seq;
+    pass(next.seq);
     return;
   }
-  // The steps between have been trimmed, and trims end where a snapshot begins.
+  // The steps between have been trimmed, which ends where a snapshot begins, or purged.
   if (decided->previous != last_) {
     *this = {};
   }
@@ -31,8 +31,9 @@ void queue_state::replay(const record& next) {
 }
 
 void queue_state::apply(const step& decided, seqnum seq, log_time time) {
-  last_ = seq;
+  pass(seq);
   time_ = time;
+  forgotten_ = std::max(forgotten_, decided.forgotten);
   move_to(decided.progress);
   for (const change& each : decided.changes) {
     hold(each.ordered_at(seq, time));
@@ -49,6 +50,11 @@ void queue_state::apply(const step& decided, seqnum seq, log_time time) {
     weight_ = 0;
     litter_.clear();
   }
+}
+
+void queue_state::pass(seqnum seq) {
+  first_ = first_ == no_seqnum ? seq : first_;
+  last_ = seq;
 }
 
 void queue_state::move_to(const queues::progress& reached) {
@@ -113,6 +119,7 @@ void queue_state::remember(const memo& outcome) {
   }
   memos_.push_back(outcome);
   if (memos_.size() > most_memos) {
+    forgotten_ = std::max(forgotten_, memos_.front().made);
     memo_numbers_.erase(memos_.front().token);
     memos_.pop_front();
     ++memos_forgotten_;

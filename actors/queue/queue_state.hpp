@@ -31,6 +31,8 @@ public:
   /// The last record of `steps`, and its time: the latest that is proved to have come.
   seqnum last() const { return last_; }
   log_time time() const { return time_; }
+  /// The record that replay began with. It changes if the queue has been purged.
+  seqnum first() const { return first_; }
   const queues::progress& progress() const { return progress_; }
 
   const absl::btree_map<seqnum, held_message>& held() const { return held_; }
@@ -40,6 +42,8 @@ public:
   std::vector<held_message> leased_by(std::uint64_t token) const;
   const memo* memo_of(std::uint64_t token) const;
   const std::deque<memo>& memos() const { return memos_; }
+  /// When the latest memo that has been dropped was made.
+  seqnum forgotten() const { return forgotten_; }
 
   const timeline& leases() const { return leases_; }
   /// Both rest: those that have had an attempt, and those that have not.
@@ -58,6 +62,7 @@ public:
   const std::set<stream>& litter() const { return litter_; }
 
 private:
+  void pass(seqnum seq);
   timeline& line_of(const held_message& held);
   void hold(held_message held);
   void index(const held_message& held);
@@ -66,6 +71,7 @@ private:
   void remember(const memo& outcome);
   void move_to(const queues::progress& reached);
 
+  seqnum first_{};
   seqnum last_{};
   log_time time_{};
   queues::progress progress_;
@@ -82,6 +88,7 @@ private:
   std::deque<memo> memos_;
   absl::flat_hash_map<std::uint64_t, std::size_t> memo_numbers_;
   std::size_t memos_forgotten_ = 0;
+  seqnum forgotten_{};
 
   seqnum snapshot_{};
   std::size_t weight_ = 0;

@@ -56,6 +56,24 @@ message pinned_reply(seqnum pin) {
   return reply.done();
 }
 
+message purged_reply(const receipt& deletion) {
+  draft<wire::queue::Purged> reply;
+  reply->setSeq(raw(deletion.seq));
+  reply->setTime(raw(deletion.time));
+  return reply.done();
+}
+
+message names_reply(const book_list& found) {
+  const std::size_t prefix_bytes = book_of("").size();
+  draft<wire::queue::Names> reply{64 + found.books.size() * (limits::name_bytes + 16)};
+  auto names = reply->initNames(found.books.size());
+  for (capnp::uint index = 0; index < names.size(); ++index) {
+    names.set(index, as_text(found.books[index].name.substr(prefix_bytes)));
+  }
+  reply->setMore(found.more);
+  return reply.done();
+}
+
 message status_reply(const queue_state& state, const survey& seen, log_time now) {
   status counts{.delayed = state.progress().shelved + waiting_in(state, seen, delayed_lane)};
   log_time oldest = log_time::max();

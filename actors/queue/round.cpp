@@ -45,7 +45,7 @@ survey_needs needs_of(const waiting_calls& calls) {
 
 round::round(setting given, waiting_calls& calls)
     : given_{given},
-      draft_{given.queue, given.state},
+      draft_{given.queue, given.state, given.room},
       demand_left_{given.seen.needs.demand},
       leases_{given.state.leases().size()} {
   upkeep chores{given.state, given.seen, draft_};
@@ -75,12 +75,24 @@ bool round::recall(waiting_call& call) {
   const memo* earlier = given_.state.memo_of(call.asked.token);
   if (earlier != nullptr) {
     outcomes_.emplace_back(&call, *earlier);
+    return true;
   }
-  return earlier != nullptr;
+  const bool is_late =
+      call.asked.since != no_seqnum && call.asked.since <= given_.state.forgotten();
+  if (is_late) {
+    call.source.answer(
+        fail(error_code::refused,
+             fmt::format(
+                 "this repeat came too late and changed nothing: the queue keeps the outcomes of "
+                 "its last {} settlements and redrives. To do it again, use a new idempotency key",
+                 queue_state::most_memos)));
+  }
+  return is_late;
 }
 
 void round::conclude(waiting_call& call, memo outcome) {
   outcome.token = call.asked.token;
+  outcome.made = given_.seen.horizon;
   if (outcome.token != 0) {
     tokens_.insert(outcome.token);
   }
@@ -119,7 +131,8 @@ void round::settle(waiting_call& call) {
   memo outcome;
   for (std::size_t index = 0; index < asked.receipts.size(); ++index) {
     const held_message* held = given_.state.holder_of(asked.receipts[index]);
-    if (held == nullptr || (draft_.has_touched(held->id) && asked.verb != verb::extend)) {
+    if (held == nullptr || (draft_.has_touched(held->id) && asked.verb != verb::extend) ||
+        (held->reissued && asked.verb == verb::release)) {
       outcome.stale.resize(asked.receipts.size());
       outcome.stale[index] = true;
     } else if (asked.verb == verb::ack) {
@@ -182,6 +195,9 @@ void round::claim(waiting_call& call, picker& order, bool sees_all) {
   handout given{&call, given_.state.leased_by(asked.token)};
   for (const held_message& each : given.messages) {
     draft_.wanted.want({each});
+    if (!each.reissued && !draft_.has_touched(each.id)) {
+      draft_.reissue(each);
+    }
   }
   if (given.messages.empty() && leases_ >= most_leases) {
     call.source.answer(fail(error_code::overloaded,
@@ -211,14 +227,19 @@ void round::redrive(waiting_call& call, picker& order) {
   if (recall(call)) {
     return;
   }
+  if (draft_.room() != disk_room::plenty) {
+    call.source.answer(fail(error_code::no_space,
+                            "the disks are full: drain or purge queues, trim books, or add space"));
+    return;
+  }
   if (!draft_.has_room_to_copy()) {
     is_unfinished_ = true;
     return;
   }
   const queue_call& asked = call.asked;
-  memo outcome{.through = asked.through == no_seqnum ? given_.seen.horizon : asked.through};
+  memo outcome;
   for (; outcome.moved < asked.max && draft_.has_room_to_copy(); ++outcome.moved) {
-    const auto picked = order.next(outcome.through);
+    const auto picked = order.next(asked.through);
     if (!picked) {
       break;
     }

@@ -37,6 +37,7 @@ public:
     const queue_state& state;
     const survey& seen;
     service_context& world;
+    disk_room room;
     /// The shard to try first.
     std::uint32_t& turn;
     /// Messages that were leased and proved to be malformed.
@@ -70,6 +71,7 @@ private:
   void redrive(waiting_call& call, picker& order);
   /// Whether the call repeats one that this round has served, which the next round will know of.
   bool is_twin(const waiting_call& call);
+  /// Whether the call needs no serving, because it has been served or may have been.
   bool recall(waiting_call& call);
   void conclude(waiting_call& call, memo outcome);
   void deliver(handout& given);

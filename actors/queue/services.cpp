@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "actors/queue/open_queue.hpp"
+#include "actors/queue/replies.hpp"
 #include "messages/queue/checks.hpp"
 #include "messages/spelling.hpp"
 
@@ -33,6 +34,10 @@ public:
     queue_call asked = call_from(call.request.as<wire::queue::Call>());
     if (auto checked = check(asked); !checked) {
       call.answer(fail(std::move(checked.error())));
+    } else if (asked.kind == call_kind::purge) {
+      purge_queue(call, asked);
+    } else if (asked.kind == call_kind::list) {
+      list_queues(call, asked);
     } else if (open_queue* queue = open(asked.queue, most_open_queues)) {
       queue->take(call, std::move(asked));
     } else {
@@ -62,6 +67,23 @@ public:
   }
 
 private:
+  // The key keeps a repeat from deleting what has been pushed since.
+  void purge_queue(const incoming_call& call, const queue_call& asked) {
+    const std::string book = book_of(asked.queue);
+    world_.log().append(
+        {.action = book_deletion{book}, .idempotency_key = fmt::format("{}/{}", book, asked.token)},
+        world_.now(), [call](const result<receipt>& done) { call.answer(done.map(purged_reply)); });
+  }
+
+  void list_queues(const incoming_call& call, const queue_call& asked) {
+    book_query books{.after = asked.queue.empty() ? "" : book_of(asked.queue),
+                     .limit = asked.max,
+                     .prefix = book_of("")};
+    world_.log().list(std::move(books), world_.now(), [call](const result<book_list>& found) {
+      call.answer(found.map(names_reply));
+    });
+  }
+
   open_queue* open(const std::string& name, std::size_t most) {
     auto found = queues_.find(name);
     if (found == queues_.end() && queues_.size() < most) {

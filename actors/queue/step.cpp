@@ -31,6 +31,7 @@ void write_change(wire::queue::Held::Builder to, const change& from) {
   if (!held.reason.empty()) {
     to.setReason(as_text(held.reason));
   }
+  to.setReissued(held.reissued);
   to.setTimed(from.timed);
   to.setPlaceOffset(from.place_offset);
   to.setPinOffset(from.pin_offset);
@@ -49,7 +50,8 @@ change change_from(wire::queue::Held::Reader stored) {
            .lease = seqnum{stored.getLease()},
            .token = stored.getToken(),
            .pin = seqnum{stored.getPin()},
-           .reason = std::string{view_of(stored.getReason()).substr(0, most_reason_bytes)}},
+           .reason = std::string{view_of(stored.getReason()).substr(0, most_reason_bytes)},
+           .reissued = stored.getReissued()},
           stored.getTimed(),
           stored.getPlaceOffset(),
           stored.getPinOffset()};
@@ -62,7 +64,7 @@ bool is_sound(const change& each) {
 }
 
 memo memo_from(wire::queue::Memo::Reader stored) {
-  return {stored.getToken(), stored.getMoved(), seqnum{stored.getThrough()},
+  return {stored.getToken(), stored.getMoved(), seqnum{stored.getMade()},
           vector_of<bool>(stored.getStale())};
 }
 
@@ -103,6 +105,7 @@ std::string record_of(const step& decided) {
   stored->setPrevious(raw(decided.previous));
   stored->setEndsSnapshot(decided.ends_snapshot);
   stored->setSnapshot(raw(decided.snapshot));
+  stored->setForgotten(raw(decided.forgotten));
   write_progress(*stored, decided.progress);
   write_each(stored->initChanges(decided.changes.size()), decided.changes, write_change);
   fill(stored->initFinished(decided.finished.size()), decided.finished);
@@ -122,7 +125,8 @@ std::optional<step> step_from(wire::queue::Step::Reader stored, std::string_view
              progress_from(stored),
              read_each(stored.getChanges(), change_from),
              vector_of<seqnum>(stored.getFinished()),
-             read_each(stored.getMemos(), memo_from)};
+             read_each(stored.getMemos(), memo_from),
+             seqnum{stored.getForgotten()}};
   if (!check(found.progress.settings, "@") || !std::ranges::all_of(found.changes, is_sound)) {
     return std::nullopt;
   }
@@ -153,7 +157,7 @@ entry entry_of(const step& decided, const std::string& book, std::vector<new_rec
                std::vector<guard> guards) {
   others.insert(others.begin(), {book, {steps_tag}, record_of(decided)});
   guards.push_back({book, steps_tag, decided.previous});
-  return {std::move(others), std::move(guards)};
+  return {.action = std::move(others), .guards = std::move(guards), .frees_space = true};
 }
 
 std::optional<step> step_in(std::string_view record) {
@@ -163,7 +167,7 @@ std::optional<step> step_in(std::string_view record) {
 void write(wire::queue::Memo::Builder to, const memo& from) {
   to.setToken(from.token);
   to.setMoved(from.moved);
-  to.setThrough(raw(from.through));
+  to.setMade(raw(from.made));
   fill(to.initStale(from.stale.size()), from.stale);
 }
 

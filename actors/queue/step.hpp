@@ -37,6 +37,8 @@ struct held_message {
   /// The record that transactions guard on, if any has asked.
   seqnum pin{};
   std::string reason;
+  /// A repeat of the claim has been given the lease too.
+  bool reissued = false;
 };
 
 /// A message as a step leaves it.
@@ -76,7 +78,8 @@ struct progress {
 struct memo {
   std::uint64_t token = 0;
   std::uint32_t moved = 0;
-  seqnum through{};
+  /// The horizon of the round that decided it.
+  seqnum made{};
   /// For each receipt, or empty if none was.
   std::vector<bool> stale;
 };
@@ -93,13 +96,16 @@ struct step {
   std::vector<change> changes;
   std::vector<seqnum> finished;
   std::vector<memo> memos;
+  /// In a snapshot: when the latest memo that it leaves out was made.
+  seqnum forgotten{};
 };
 
 /// About what each takes in a step's record.
 std::size_t bytes_of(const held_message& held);
 std::size_t bytes_of(const memo& outcome);
 
-/// The step's record comes first, so that the entry's seqnum is the step's.
+/// The step's record comes first, so that the entry's seqnum is the step's. Draining a queue
+/// takes steps, so the entry goes ahead when the disks are full.
 entry entry_of(const step& decided, const std::string& book, std::vector<new_record> others = {},
                std::vector<guard> guards = {});
 std::optional<step> step_in(std::string_view record);

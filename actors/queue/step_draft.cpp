@@ -6,6 +6,7 @@ namespace {
 // With the largest call or message on top, a step still fits in a record, and all in an entry.
 constexpr std::size_t roomy_step_bytes = 448_KiB;
 constexpr std::size_t roomy_copy_bytes = 1536_KiB;
+constexpr std::size_t rationed_copy_bytes = 64_KiB;
 constexpr std::size_t roomy_copies = 1024;
 constexpr std::size_t roomy_records = 1024;
 constexpr std::size_t copy_overhead_bytes = 768;
@@ -20,10 +21,11 @@ duration backoff_after(std::uint32_t attempts, const settings& chosen) {
   return std::min(pause, chosen.max_backoff);
 }
 
-step_draft::step_draft(std::string queue, const queue_state& state)
+step_draft::step_draft(std::string queue, const queue_state& state, disk_room room)
     : queue_{std::move(queue)},
       book_{book_of(queue_)},
       state_{state},
+      room_{room},
       step_{.previous = state.last(), .progress = state.progress()} {}
 
 bool step_draft::is_empty() const {
@@ -35,7 +37,10 @@ bool step_draft::has_room() const {
 }
 
 bool step_draft::has_room_to_copy() const {
-  return has_room() && copy_bytes_ < roomy_copy_bytes && copies_.size() < roomy_copies;
+  const std::size_t most_bytes =
+      room_ == disk_room::plenty ? roomy_copy_bytes : rationed_copy_bytes;
+  return room_ != disk_room::none && has_room() && copy_bytes_ < most_bytes &&
+         copies_.size() < roomy_copies;
 }
 
 bool step_draft::has_guards_for(std::size_t leases) const {
@@ -75,6 +80,11 @@ void step_draft::extend(const held_message& held, duration span) {
   add(std::move(made));
 }
 
+void step_draft::reissue(held_message held) {
+  held.reissued = true;
+  add({std::move(held)});
+}
+
 std::uint16_t step_draft::add_record(const stream& home) {
   records_.push_back({book_, {home.tag()}});
   return records_.size();
@@ -96,6 +106,7 @@ held_message step_draft::unleased(const held_message& held) {
   freed.until = held.pushed;
   freed.lease = freed.pin = no_seqnum;
   freed.token = 0;
+  freed.reissued = false;
   return freed;
 }
 
@@ -130,8 +141,9 @@ void step_draft::release(const held_message& held) {
   add({std::move(freed)});
 }
 
+// A queue without steps has no leases or messages to act on, and is not made by trying.
 void step_draft::remember(memo outcome) {
-  if (outcome.token != 0) {
+  if (outcome.token != 0 && state_.last() != no_seqnum) {
     step_bytes_ += bytes_of(outcome);
     step_.memos.push_back(std::move(outcome));
   }
@@ -196,7 +208,9 @@ entry step_draft::complete() {
     }
   }
   records_.push_back(chore_for(queue_, chore_from::steward));
-  return entry_of(step_, book_, std::move(records_), std::move(guards_));
+  entry whole = entry_of(step_, book_, std::move(records_), std::move(guards_));
+  whole.frees_space = copies_.empty() || room_ == disk_room::ration;
+  return whole;
 }
 
 }  // namespace quipu::queues

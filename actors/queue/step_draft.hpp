@@ -6,14 +6,19 @@
 
 namespace quipu::queues {
 
+/// How much a step may copy. When the disks are full a few copies still go ahead, since one
+/// unfinished message can hold up the trimming of all that follow it.
+enum class disk_room : std::uint8_t { plenty, ration, none };
+
 /// A step being decided, with the records and guards that go with it. It changes each message at
 /// most once, and the state not at all.
 class step_draft {
 public:
-  step_draft(std::string queue, const queue_state& state);
+  step_draft(std::string queue, const queue_state& state, disk_room room);
 
   progress& reached() { return step_.progress; }
   const step& decided() const { return step_; }
+  disk_room room() const { return room_; }
   bool is_empty() const;
   bool has_touched(seqnum id) const { return touched_.contains(id); }
   /// Whether one more call, however large, is sure to fit in the entry.
@@ -25,6 +30,7 @@ public:
   void admit(held_message held);
   void lease(const pick& picked, duration span, std::uint64_t token);
   void extend(const held_message& held, duration span);
+  void reissue(held_message held);
   void pin(const held_message& held);
   void finish(const held_message& held);
   /// For a message that a transaction has acknowledged, and so unpinned.
@@ -67,6 +73,7 @@ private:
   std::string queue_;
   std::string book_;
   const queue_state& state_;
+  disk_room room_;
   step step_;
   std::vector<new_record> records_;
   std::vector<guard> guards_;

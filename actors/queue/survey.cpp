@@ -25,6 +25,11 @@ void survey::begin(survey_needs wanted) {
   catch_up();
 }
 
+bool survey::has_found_records() const {
+  return !inbox.records.empty() || !unsorted.records.empty() ||
+         std::ranges::any_of(lanes, [](const lane_view& each) { return !each.heads.empty(); });
+}
+
 // The page that ends the replay is empty, and so says how far the engine has come.
 void survey::catch_up() {
   const auto from = state_.last() == no_seqnum ? std::nullopt : std::optional{after(state_.last())};
@@ -42,7 +47,23 @@ void survey::catch_up() {
   });
 }
 
+// A purge leaves no record to replay.
+void survey::check_last_step() {
+  io_.read({.tag = steps_tag, .reverse = true, .limit = 1, .heads_only = true}, [this](page& tail) {
+    if (tail.records.empty() && state_.last() != no_seqnum) {
+      io_.give_up({error_code::trimmed, "the queue has been purged"});
+    } else if (!tail.records.empty() && tail.records.front().seq != state_.last()) {
+      io_.give_up({error_code::condition_failed, "another steward has written a step"});
+    }
+  });
+}
+
 void survey::look_around() {
+  if (std::exchange(lanes_since_, state_.first()) != state_.first() ||
+      state_.first() == no_seqnum) {
+    lanes = {};
+  }
+  check_last_step();
   const progress& at = state_.progress();
   read_whole(inbox_tag, at.inbox, inbox);
   if (state_.resting() < most_resting) {

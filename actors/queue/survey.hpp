@@ -51,6 +51,7 @@ public:
 
   /// Brings the state up to date as well.
   void begin(survey_needs needs);
+  bool has_found_records() const;
 
   survey_needs needs;
   /// It has seen nothing later, and all that it looked for up to here.
@@ -69,6 +70,7 @@ public:
 private:
   void catch_up();
   void look_around();
+  void check_last_step();
   void read_whole(std::string tag, seqnum from, unread_records& into);
   void read_lane(std::size_t lane, seqnum last);
   void count_lane(std::size_t lane, seqnum last);
@@ -76,6 +78,8 @@ private:
 
   errands& io_;
   queue_state& state_;
+  /// The first step of the state that `lanes` go with.
+  seqnum lanes_since_{};
 };
 
 }  // namespace quipu::queues

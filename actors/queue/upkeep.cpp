@@ -149,7 +149,7 @@ void upkeep::move_resting() {
 
 // A shelf that is being emptied gets nothing more.
 bool upkeep::can_shelve(log_time due) const {
-  return shelf_of(due) > shelf_of(state_.time()) + 1;
+  return draft_.room() == disk_room::plenty && shelf_of(due) > shelf_of(state_.time()) + 1;
 }
 
 void upkeep::shelve_from(const timeline& line, std::size_t& resting) {

@@ -8,6 +8,27 @@ servers:
   - url: http://127.0.0.1:7400
 
 paths:
+  /v1/queues:
+    get:
+      operationId: listQueues
+      summary: List a color's queues by name
+      parameters:
+        - $ref: "log.yaml#/components/parameters/in_color"
+        - $ref: "#/components/parameters/after"
+        - $ref: "log.yaml#/components/parameters/limit"
+        - $ref: "log.yaml#/components/parameters/consistency"
+        - $ref: "log.yaml#/components/parameters/Quipu-Ticket"
+        - $ref: "log.yaml#/components/parameters/Quipu-Session"
+      responses:
+        "200":
+          description: A page of queues
+          headers:
+            Quipu-Ticket: {$ref: "log.yaml#/components/headers/Quipu-Ticket"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Queues"}
+        default: {$ref: "log.yaml#/components/responses/Error"}
+
   /v1/queues/{queue}:
     get:
       operationId: describeQueue
@@ -25,6 +46,23 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Status"}
+        default: {$ref: "log.yaml#/components/responses/Error"}
+    delete:
+      operationId: purgeQueue
+      summary: Delete a queue's messages, leases and settings
+      parameters:
+        - $ref: "#/components/parameters/queue"
+        - $ref: "log.yaml#/components/parameters/Idempotency-Key"
+        - $ref: "log.yaml#/components/parameters/Quipu-Ticket"
+        - $ref: "log.yaml#/components/parameters/Quipu-Session"
+      responses:
+        "200":
+          description: The queue is as if it had never been written
+          headers:
+            Quipu-Ticket: {$ref: "log.yaml#/components/headers/Quipu-Ticket"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Purged"}
         default: {$ref: "log.yaml#/components/responses/Error"}
 
   /v1/queues/{queue}/messages:
@@ -258,6 +296,11 @@ components:
       in: path
       required: true
       schema: {$ref: "log.yaml#/components/schemas/Book"}
+    after:
+      name: after
+      in: query
+      description: Lists the queues whose names sort after this one.
+      schema: {$ref: "log.yaml#/components/schemas/Name"}
     key:
       name: key
       in: query
@@ -388,6 +431,23 @@ components:
       required: [moved]
       properties:
         moved: {type: integer}
+    Purged:
+      type: object
+      required: [seq]
+      properties:
+        seq: {$ref: "log.yaml#/components/schemas/Seqnum"}
+    Queues:
+      type: object
+      required: [queues, next]
+      properties:
+        queues:
+          type: array
+          items:
+            type: object
+            required: [name]
+            properties:
+              name: {$ref: "log.yaml#/components/schemas/Name"}
+        next: {type: string, nullable: true, description: The after that continues the list.}
     Settings:
       type: object
       additionalProperties: false

@@ -66,6 +66,8 @@ result<> check_fields(const queue_call& asked) {
   case call_kind::peek:
     return check_count("max", asked.max);
   case call_kind::describe:
+  case call_kind::purge:
+  case call_kind::list:
     return {};
   case call_kind::redrive:
     return check_count("max", asked.max).and_then([&] {
@@ -106,6 +108,9 @@ result<> check(const settings& chosen, std::string_view queue) {
 }
 
 result<> check(const queue_call& asked) {
+  if (asked.kind == call_kind::list && asked.queue.empty()) {
+    return {};
+  }
   return check_name("queue", asked.queue).and_then([&] { return check_fields(asked); });
 }
 

@@ -105,6 +105,15 @@ status status_from(wire::queue::Status::Reader reply, const ticket& position) {
   return found;
 }
 
+name_list names_from(wire::queue::Names::Reader reply, const ticket& position) {
+  return {read_each(reply.getNames(), [](auto each) { return std::string{view_of(each)}; }),
+          reply.getMore(), position};
+}
+
+receipt purge_from(wire::queue::Purged::Reader reply, const ticket& position) {
+  return {seqnum{reply.getSeq()}, log_time_at(reply.getTime()), position};
+}
+
 /// Calls `send(asked, done)` once the call has its token.
 template <class T, class Send>
 void once_identified(session& log, queue_call asked, const identity& by, callback<T> done,
@@ -135,8 +144,8 @@ void redrive_from(session& log, queue_call asked, std::uint64_t moved, std::uint
       done(redriven{moved, reply->ticket});
       return;
     }
-    asked.through = seqnum{batch.getThrough()};
-    asked.token = asked.token == 0 ? 0 : XXH3_64bits(&asked.token, sizeof asked.token);
+    asked.since = after(seqnum{batch.getMade()});
+    asked.token = XXH3_64bits(&asked.token, sizeof asked.token);
     redrive_from(log, std::move(asked), moved, most, std::move(done));
   };
   send_to_steward(log, asked, {}, std::move(go_on));
@@ -215,11 +224,25 @@ void redrive(session& log, const std::string& name, const redrive_request& reque
                    .max = static_cast<std::uint32_t>(std::min<std::uint64_t>(most, most_at_once)),
                    .to = request.to,
                    .through = seqnum{most}};
-  once_identified(log, std::move(whole), request.identity, std::move(done),
+  once_identified(log, std::move(whole), {request.idempotency_key}, std::move(done),
                   [&log, most](queue_call asked, auto then) {
-                    asked.through = no_seqnum;
+                    asked.through = asked.since;
                     redrive_from(log, std::move(asked), 0, most, std::move(then));
                   });
+}
+
+void purge(session& log, const std::string& name, std::string idempotency_key,
+           callback<receipt> done) {
+  once_identified(log, {.queue = name, .kind = call_kind::purge}, {std::move(idempotency_key)},
+                  std::move(done), [&log](const queue_call& asked, auto then) {
+                    ask_steward<wire::queue::Purged>(log, asked, {}, std::move(then), purge_from);
+                  });
+}
+
+void list(session& log, const list_request& request, callback<name_list> done) {
+  ask_steward<wire::queue::Names>(
+      log, {.queue = request.after, .kind = call_kind::list, .max = request.limit}, {},
+      std::move(done), names_from);
 }
 
 }  // namespace quipu::queues

@@ -23,5 +23,10 @@ void configure(session& log, const std::string& name, const settings& chosen,
 /// Moves the ready messages of the dead-letter queue `name`.
 void redrive(session& log, const std::string& name, const redrive_request& request,
              callback<redriven> done);
+/// Deletes the queue: its messages, leases and settings.
+void purge(session& log, const std::string& name, std::string idempotency_key,
+           callback<receipt> done);
+/// The color's queues, in the order of their names.
+void list(session& log, const list_request& request, callback<name_list> done);
 
 }  // namespace quipu::queues

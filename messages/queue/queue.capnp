@@ -63,6 +63,8 @@ struct Held {
   timed @14 :Bool;
   placeOffset @15 :UInt16;
   pinOffset @16 :UInt16;
+
+  reissued @17 :Bool;
 }
 
 struct Step {
@@ -81,6 +83,7 @@ struct Step {
   changes @9 :List(Held);
   finished @10 :List(UInt64);
   memos @11 :List(Memo);
+  forgotten @12 :UInt64;
 
   struct Cursor {
     next @0 :UInt64;
@@ -92,7 +95,7 @@ struct Memo {
   # The outcome of a settlement or a redrive, and the reply to one.
   token @0 :UInt64;
   moved @1 :UInt32;
-  through @2 :UInt64;
+  made @2 :UInt64;
   stale @3 :List(Bool);  # For each receipt, or empty if none was.
 }
 
@@ -109,6 +112,7 @@ struct Call {
   reason @8 :Text;
   to @9 :Text;
   through @10 :UInt64;
+  since @11 :UInt64;
 }
 
 struct Messages {
@@ -131,6 +135,16 @@ struct Messages {
 
 struct Pinned {
   pin @0 :UInt64;
+}
+
+struct Purged {
+  seq @0 :UInt64;
+  time @1 :Int64;
+}
+
+struct Names {
+  names @0 :List(Text);
+  more @1 :Bool;
 }
 
 struct Status {

@@ -10,6 +10,7 @@ message encode(const queue_call& asked) {
   stored->setQueue(as_text(asked.queue));
   stored->setKind(raw(asked.kind));
   stored->setToken(asked.token);
+  stored->setSince(raw(asked.since));
   stored->setMax(asked.max);
   stored->setHasSpan(asked.span.has_value());
   stored->setSpan(asked.span.value_or(duration::zero()).count());
@@ -26,6 +27,7 @@ queue_call call_from(wire::queue::Call::Reader stored) {
   return {.queue = std::string{view_of(stored.getQueue())},
           .kind = call_kind{stored.getKind()},
           .token = stored.getToken(),
+          .since = seqnum{stored.getSince()},
           .max = stored.getMax(),
           .span = stored.getHasSpan() ? std::optional{duration{stored.getSpan()}} : std::nullopt,
           .verb = verb{stored.getVerb()},

@@ -117,7 +117,8 @@ enum class verb : std::uint8_t {
   ack,
   extend,
   reject,
-  /// Undoes the claim of a caller who never saw the message: the attempt does not count.
+  /// Undoes the claim of a caller who never saw the message: the attempt does not count. It is
+  /// refused once a repeat of the claim has been given the message.
   release,
 };
 
@@ -142,7 +143,7 @@ struct redrive_request {
   std::string to;
   /// By default, all that are ready when the redrive begins.
   std::optional<std::uint64_t> max;
-  queues::identity identity;
+  std::string idempotency_key;
 };
 
 struct redriven {
@@ -160,6 +161,19 @@ struct status {
   quipu::ticket ticket;
 
   std::uint64_t depth() const { return ready + delayed + leased; }
+};
+
+struct list_request {
+  /// Lists the queues whose names sort after this one.
+  std::string after;
+  std::uint32_t limit = 1000;
+};
+
+struct name_list {
+  /// Without `@color`.
+  std::vector<std::string> names;
+  bool more = false;
+  quipu::ticket ticket;
 };
 
 }  // namespace quipu::queues

@@ -23,7 +23,8 @@ void ask_steward(session& log, const queue_call& asked, duration wait, callback<
 }
 
 /// Gives the call its token. That of an idempotency key is the seqnum of the entry that spent it,
-/// so the log remembers the key and tells a repeat from another request.
+/// so the log remembers the key and tells a repeat from another request. A purge or a redrive
+/// always gets such an entry, which also marks the last message that a redrive may move.
 void identify(session& log, queue_call asked, const identity& by, callback<queue_call> done);
 
 }  // namespace quipu::queues

@@ -326,6 +326,31 @@ def test_the_command_line_takes_a_message_through_its_life(shared, book):
     assert "delayed" in run("status").stdout
 
 
+def test_queues_are_listed_until_they_are_purged(shared, node, jobs):
+    name, _, color = jobs.name.partition("@")
+    color = color or "main"
+
+    def listed():
+        page = node.get("/v1/queues", color=color, after=name[:-1], limit=1000).json()
+        return [each["name"] for each in page["queues"]]
+
+    jobs.push_all([{"data": "held"}, {"data": "ready"}, {"data": "late", "delay": "1h"}])
+    jobs.dead_letters().push(b"dead")
+    held = jobs.claim()
+    assert name in listed()
+    assert jobs.name in shared.run("queue", "list", "--color", color).stdout.split()
+    assert node.get("/v1/queues", color=color, limit=1).json()["next"] is not None
+    first = node.request("DELETE", jobs.path, None, keyed(jobs.name)).json()
+    assert jobs.counts() == [0, 0, 0, 0]
+    assert jobs.settle("acks", held) == [False]
+    assert name not in listed()
+    jobs.push(b"new")
+    assert node.request("DELETE", jobs.path, None, keyed(jobs.name)).json() == first
+    assert data_of(jobs.peek(max=5)) == ["new"]
+    shared.run("queue", "purge", jobs.name)
+    assert jobs.claim() == []
+
+
 def test_the_bench_finishes_what_it_pushes_and_keeps_the_depth(shared, node, book):
     def bench(*arguments):
         ran = shared.run("bench", "queue", "--queue", book, "--size", 16, "--json", *arguments)

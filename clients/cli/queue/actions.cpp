@@ -214,4 +214,28 @@ result<> run_redrive(const invocation& run, const command_options& options) {
   });
 }
 
+result<> run_purge(const invocation& run, const command_options& options) {
+  return queue{run.cluster, options.queue}.purge().map([&](const receipt& purged) {
+    run.json ? print_json({{"seq", text_of(purged.seq)}})
+             : print_line("Purged " + options.queue + ".");
+  });
+}
+
+result<> run_list(const invocation& run, const command_options& options) {
+  const std::string suffix = options.color == main_color ? "" : "@" + options.color;
+  for (list_request request;;) {
+    const auto found = list_queues(run.cluster, options.color, request);
+    if (!found) {
+      return fail(found.error());
+    }
+    for (const std::string& each : found->names) {
+      run.json ? print_json({{"name", each + suffix}}) : print_line(each + suffix);
+    }
+    if (!found->more || found->names.empty()) {
+      return {};
+    }
+    request.after = found->names.back();
+  }
+}
+
 }  // namespace quipu::queues

@@ -2,6 +2,7 @@
 
 #include "clients/cli/requests.hpp"
 #include "messages/queue/requests.hpp"
+#include "messages/spelling.hpp"
 
 // What the commands under `quipu queue` do.
 
@@ -20,6 +21,7 @@ struct command_options {
   bool ack = false;
   std::string reason;
   std::string to;
+  std::string color{main_color};
 
   std::optional<std::uint32_t> shards;
   std::optional<std::uint32_t> max_attempts;
@@ -37,5 +39,7 @@ result<> run_peek(const invocation& run, const command_options& options);
 result<> run_status(const invocation& run, const command_options& options);
 result<> run_configure(const invocation& run, const command_options& options);
 result<> run_redrive(const invocation& run, const command_options& options);
+result<> run_purge(const invocation& run, const command_options& options);
+result<> run_list(const invocation& run, const command_options& options);
 
 }  // namespace quipu::queues

@@ -59,6 +59,12 @@ public:
     const auto redrive = add("redrive", "Move messages out of a dead-letter queue", run_redrive);
     redrive.text("--to QUEUE", options_->to, "Default: where each died");
     redrive.value("--max N", options_->max, any_number, "Default: all that are ready");
+
+    add("purge", "Delete a queue: its messages, leases and settings", run_purge);
+    commands_
+        .client_command(group_, "list", "List the queues of a color",
+                        [options = options_](auto& run) { return run_list(run, *options); })
+        .text("--color COLOR", options_->color, "Which color (default: main)");
   }
 
 private:

@@ -126,10 +126,34 @@ result<queues::redriven> queue::redrive(queues::redrive_request request) const {
 }
 
 void queue::redrive(queues::redrive_request request, callback<queues::redriven> done) const {
+  run(0, std::move(done), [request = std::move(request)](session& log, auto& name, auto then) {
+    queues::redrive(log, name, request, std::move(then));
+  });
+}
+
+result<receipt> queue::purge() const {
+  return access_.wait<receipt>([&](auto done) { purge(std::move(done)); });
+}
+
+void queue::purge(callback<receipt> done) const {
   run(0, std::move(done),
-      [request = with_token(std::move(request))](session& log, auto& name, auto then) {
-        queues::redrive(log, name, request, std::move(then));
-      });
+      [](session& log, auto& name, auto then) { queues::purge(log, name, {}, std::move(then)); });
+}
+
+result<queues::name_list> list_queues(const logbooks& owner, std::string color,
+                                      queues::list_request request) {
+  return session_access{owner}.wait<queues::name_list>([&](auto done) {
+    list_queues(owner, std::move(color), std::move(request), std::move(done));
+  });
+}
+
+void list_queues(const logbooks& owner, std::string color, queues::list_request request,
+                 callback<queues::name_list> done) {
+  auto task = [request = std::move(request)](session& log, auto then) {
+    queues::list(log, request, std::move(then));
+  };
+  session_access{owner}.run<queues::name_list>(std::move(color), 0, std::move(task),
+                                               std::move(done));
 }
 
 }  // namespace quipu

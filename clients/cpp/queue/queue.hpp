@@ -45,6 +45,9 @@ public:
   /// Moves the ready messages out of this queue, which is a dead-letter queue.
   result<queues::redriven> redrive(queues::redrive_request request = {}) const;
   void redrive(queues::redrive_request request, callback<queues::redriven> done) const;
+  /// Deletes the queue: its messages, leases and settings.
+  result<receipt> purge() const;
+  void purge(callback<receipt> done) const;
 
 private:
   /// Calls `task(session, name, done)` on the I/O thread.
@@ -54,5 +57,11 @@ private:
   session_access access_;
   result<book_name> name_;
 };
+
+/// A page of the names of a color's queues.
+result<queues::name_list> list_queues(const logbooks& owner, std::string color = "main",
+                                      queues::list_request request = {});
+void list_queues(const logbooks& owner, std::string color, queues::list_request request,
+                 callback<queues::name_list> done);
 
 }  // namespace quipu

@@ -65,6 +65,52 @@ TEST_CASE_FIXTURE(queue_story, "a snapshot of many records carries every lease o
   CHECK(look().depth() == 0);
 }
 
+TEST_CASE_FIXTURE(queue_story, "a trickle of calls does not restate a large state each time") {
+  push_numbers(0, 1001);
+  const auto finished = take();
+  take({.max = 1000, .lease = 100s});
+  wait(3s);
+  const auto snapshot = [&] { return account().at("queues").at("jobs").at("snapshot"); };
+  const boost::json::value first = snapshot();
+  ack(finished);
+  wait(3s);
+  CHECK(snapshot() == first);
+  CHECK(tags_of().at("in/0") == 1000);
+}
+
+TEST_CASE("a queue that has filled the disks is drained, past a stuck and a dead message") {
+  queue_story told{{}, simulation::brisk_tuning()};
+  told.set({.max_attempts = 1});
+  for (simulation::node* each : told.around.installed()) {
+    each->storage.files.set_capacity(each->storage.files.used_bytes() + 2_MiB);
+  }
+  const auto push_one = [&] {
+    return outcome_of<receipt>(told, told.user, [](session& log, auto done) {
+      push(log, "jobs", {{{std::string(8_KiB, 'x')}}}, done);
+    });
+  };
+  std::size_t left = 0;
+  for (; push_one(); told.wait(100ms)) {
+    ++left;
+  }
+  REQUIRE(push_one().error().code == error_code::no_space);
+
+  const auto stuck = told.take({.lease = 1h, .identity = {"a key"}});
+  CHECK(told.settle_all({.verb = verb::reject}, told.take()) == std::vector{true});
+  for (left -= 2; left != 0;) {
+    const auto held = told.take({.max = 50});
+    REQUIRE(!held.empty());
+    told.ack(held);
+    left -= held.size();
+  }
+  REQUIRE(push_one().error().code == error_code::no_space);
+  for (int seconds = 0; !push_one(); told.wait(1s)) {
+    REQUIRE(++seconds < 60);
+  }
+  CHECK(told.look("jobs.dead").ready == 1);
+  CHECK(told.ack(stuck) == std::vector{true});
+}
+
 TEST_CASE_FIXTURE(queue_story, "a backlog is counted, and takes no room in the steward") {
   push_numbers(0, 25000);
   ack(take({.max = 10}));

@@ -1,3 +1,4 @@
+#include "actors/queue/queue_state.hpp"
 #include "messages/library.capnp.h"
 #include "messages/log.capnp.h"
 #include "messages/queue/streams.hpp"
@@ -113,6 +114,86 @@ TEST_CASE_FIXTURE(queue_story, "a call whose reply was lost gets its first outco
   CHECK(settle_all({.identity = {.token = 2}}, held) == flags{true});
   CHECK(settle_all({.identity = {.token = 3}}, held) == flags{false});
   CHECK(look().ready == 1);
+}
+
+TEST_CASE_FIXTURE(queue_story, "a repeat whose outcome is forgotten is refused, and does nothing") {
+  push_numbers(0, 5);
+  const auto move_one = [&](const std::string& key) {
+    return outcome_of<redriven>(*this, user, [&](session& log, auto done) {
+      redrive(log, "jobs", {"other", 1, key}, done);
+    });
+  };
+  const settlement renewal{verb::extend, {take({.lease = 1h}).at(0).receipt}, 1h, "", {"renewal"}};
+  const auto renew = [&] {
+    return outcome_of<settled>(
+        *this, user, [&](session& log, auto done) { settle(log, "jobs", renewal, done); });
+  };
+  for (int count = 0; count < 2; ++count) {
+    CHECK(move_one("move").value().moved == 1);
+    CHECK(renew().value().accepted == flags{true});
+  }
+  for (std::uint64_t token = 1; token <= queue_state::most_memos; ++token) {
+    settle(session_of(*this, user), "jobs", {.identity = {.token = token}}, [](const auto&) {});
+  }
+  wait(3s);
+  change_steward();
+  CHECK(move_one("move").error().code == error_code::refused);
+  CHECK(renew().error().code == error_code::refused);
+  CHECK(look("other").depth() == 1);
+  CHECK(move_one("another").value().moved == 1);
+}
+
+TEST_CASE_FIXTURE(queue_story, "a lease that a repeated claim holds is not undone for the first") {
+  push_all({{"a"}});
+  CHECK(settle_all({.verb = verb::release}, take({.identity = {"first"}})) == flags{true});
+  const auto unseen = take({.identity = {"second"}});
+  const auto repeated = take({.identity = {"second"}});
+  CHECK(settle_all({.verb = verb::release}, unseen) == flags{false});
+  CHECK(take().empty());
+  CHECK(ack(repeated) == flags{true});
+}
+
+TEST_CASE_FIXTURE(queue_story, "a purge ends every message, lease and pin, and the settings") {
+  set({.shards = 2});
+  push_all({{"pinned"}, {"leased"}, {"ready"}, {"keyed", "key"}, {"delayed", "", 1s}});
+  const auto held = take({.max = 2});
+  const auto parts = ack_parts(*this, held.at(0));
+  CHECK(look().depth() == 5);
+  CHECK(listed() == words{"jobs"});
+  purge_all();
+  CHECK(commit(parts).error().code == error_code::condition_failed);
+  CHECK(look().depth() == 0);
+  CHECK(look().settings == settings{});
+  CHECK(settle_all({.identity = {.token = 1}}, held) == flags{false, false});
+  CHECK(take({.wait = 5s}).empty());
+  CHECK(listed().empty());
+  CHECK(tags_of(chores_book).empty());
+  push_all({{"new"}});
+  CHECK(look().depth() == 1);
+  purge_all();
+  push_all({{"newer", "key"}});
+  CHECK(data_in(take({.max = 5})) == words{"newer"});
+}
+
+TEST_CASE_FIXTURE(queue_story, "a queue's first step, which a purge cannot void, leases nothing") {
+  const seqnum id = push_all({{"a"}});
+  std::vector<step> steps;
+  around.intercept = [&](simulation::node&, envelope& mail) {
+    if (mail.from.kind == role_kind::queue && mail.body.is<wire::Submission>()) {
+      const auto submission = mail.body.as<wire::Submission>();
+      if (submission.getRecords().size() != 0) {
+        const auto bytes = submission.getRecords()[0].getSize();
+        steps.push_back(step_in(view_of(submission.getBodies()).substr(0, bytes)).value());
+      }
+    }
+    return true;
+  };
+  CHECK(take().at(0).id == id);
+  around.intercept = {};
+  REQUIRE(!steps.empty());
+  for (const step& each : steps) {
+    CHECK(each.changes.empty() == (each.previous == no_seqnum));
+  }
 }
 
 TEST_CASE_FIXTURE(queue_story, "a long poll does not claim for a caller that has gone") {

@@ -5,7 +5,6 @@
 #include "tests/simulation/checks/recovery.hpp"
 
 namespace quipu::queues {
-namespace {
 
 tuning roomy_tuning() {
   tuning tuned = simulation::brisk_tuning();
@@ -13,10 +12,8 @@ tuning roomy_tuning() {
   return tuned;
 }
 
-}  // namespace
-
-queue_story::queue_story(const simulation::shape& cluster)
-    : story{cluster, roomy_tuning()},
+queue_story::queue_story(const simulation::shape& cluster, const tuning& tuned)
+    : story{cluster, tuned},
       user{new_client(n2, {.timeout = 25s, .patience = 5s, .roams = true})} {}
 
 seqnum queue_story::push_all(std::vector<new_message> pushed) {
@@ -54,6 +51,14 @@ status queue_story::look(const std::string& at) {
 
 void queue_story::set(const settings& chosen) {
   must<receipt>([&](session& log, auto done) { configure(log, "jobs", chosen, {}, done); });
+}
+
+void queue_story::purge_all() {
+  must<receipt>([](session& log, auto done) { purge(log, "jobs", {}, done); });
+}
+
+auto queue_story::listed() -> words {
+  return must<name_list>([](session& log, auto done) { list(log, {}, done); }).names;
 }
 
 result<receipt> queue_story::commit(commit_parts parts) {

@@ -7,13 +7,16 @@ namespace quipu::queues {
 
 using namespace std::chrono_literals;
 
+/// Its segments hold the largest steps.
+tuning roomy_tuning();
+
 /// A cluster, and a client of its queue `jobs`. Every request must succeed.
 class queue_story : public simulation::story {
 public:
   using messages = std::vector<queued_message>;
   using words = std::vector<std::string>;
 
-  explicit queue_story(const simulation::shape& cluster = {});
+  explicit queue_story(const simulation::shape& cluster = {}, const tuning& tuned = roomy_tuning());
 
   template <class T, class Start>
   T must(Start start) {
@@ -28,6 +31,8 @@ public:
   std::vector<bool> ack(const messages& held) { return settle_all({}, held); }
   status look(const std::string& at = "jobs");
   void set(const settings& chosen);
+  void purge_all();
+  words listed();
   result<receipt> commit(commit_parts parts);
 
   /// How many live records each tag of a book has, by the log: no client may read a library's.

@@ -17,6 +17,7 @@ namespace json = boost::json;
 
 /// Room for an entry's worth of messages in base64.
 constexpr std::size_t batch_body_bytes = 8_MiB;
+constexpr std::uint32_t default_listed = 100;
 
 /// A queue always answers at the latest level, but what a request asks for must be sound.
 std::string queue_of(call& asked) {
@@ -229,7 +230,7 @@ void put_settings(call& asked) {
 void redrive_messages(call& asked) {
   const std::string name = queue_of(asked);
   const redrive_request request{asked.value("to").value_or(""), asked.option("max", parse_limit),
-                                identity_of(asked)};
+                                key_of(asked)};
   if (session* log = asked.begin()) {
     redrive(*log, name, request, asked.then<redriven>([](call& done, const redriven& outcome) {
       done.reply_json(json::object{{"moved", outcome.moved}});
@@ -237,7 +238,44 @@ void redrive_messages(call& asked) {
   }
 }
 
+void purge_queue(call& asked) {
+  const std::string name = queue_of(asked);
+  if (session* log = asked.begin()) {
+    purge(*log, name, key_of(asked), asked.then<receipt>([](call& done, const receipt& purged) {
+      done.reply_json(json::object{{"seq", seq_text(purged.seq)}});
+    }));
+  }
+}
+
+void reply_names(call& asked, const name_list& found) {
+  json::array shown;
+  for (const std::string& each : found.names) {
+    shown.emplace_back(json::object{{"name", each}});
+  }
+  json::object body{{"queues", std::move(shown)}, {"next", nullptr}};
+  if (found.more && !found.names.empty()) {
+    body["next"] = found.names.back();
+  }
+  asked.reply_json(std::move(body));
+}
+
+void list_queues(call& asked) {
+  asked.level();
+  if (const auto color = asked.value("color")) {
+    asked.require(check_name("color", *color));
+    asked.set_color(*color);
+  }
+  const std::uint32_t limit = asked.option("limit", parse_limit).value_or(default_listed);
+  const list_request request{asked.value("after").value_or(""),
+                             std::min<std::uint32_t>(limit, limits::page_records)};
+  if (session* log = asked.begin()) {
+    list(*log, request, asked.then<name_list>(reply_names));
+  }
+}
+
 constexpr auto all_queue_routes = std::to_array<http_route>({
+    {"GET", "/v1/queues", list_queues, "color after limit consistency"},
+    {"DELETE", "/v1/queues/{queue}", purge_queue},
     {"POST", "/v1/queues/{queue}/messages", push_message, "key delay"},
     {"GET", "/v1/queues/{queue}/messages", peek_messages, "max consistency"},
     {"POST", "/v1/queues/{queue}/batches", push_batch, "", batch_body_bytes},
