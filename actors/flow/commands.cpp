@@ -12,7 +12,6 @@ constexpr std::size_t most_open_operations = 1024;
 constexpr std::size_t most_open_bytes = 8_MiB;
 constexpr std::size_t most_events = 1'000'000;
 constexpr std::size_t message_bytes = 2_KiB;
-constexpr std::size_t ticket_bytes = 16_KiB;
 constexpr std::uint32_t usual_attempts = 10;
 constexpr retry_policy transaction_retries{.delay = std::chrono::milliseconds{4},
                                            .max_delay = std::chrono::seconds{1}};
@@ -31,6 +30,27 @@ void tame(std::string& text, std::size_t most_bytes) {
   }
 }
 
+/// A worker that cannot join Tickets sends a list of them. Joining costs more as the result grows,
+/// so its size is checked on the way.
+result<std::string> join_tickets(std::string_view list) {
+  ticket joined;
+  std::string text;
+  while (!list.empty()) {
+    const std::string_view part = list.substr(0, list.find(',', ticket_bytes));
+    list.remove_prefix(std::min(list.size(), part.size() + 1));
+    const auto added =
+        ticket::parse(part).and_then([&](const ticket& more) { return joined.join(more); });
+    if (!added) {
+      return fail(added.error());
+    }
+    text = text_of(joined);
+    if (text.size() > ticket_bytes) {
+      return breach("its Ticket is too long");
+    }
+  }
+  return text;
+}
+
 result<> normalize(command& given) {
   tame(given.why.code, limits::name_bytes);
   tame(given.why.message, message_bytes);
@@ -40,14 +60,7 @@ result<> normalize(command& given) {
   if (given.name.size() > limits::tag_bytes || !is_utf8(given.name)) {
     return check_label("name", given.name);
   }
-  if (given.ticket.empty()) {
-    return {};
-  }
-  // A worker that cannot join Tickets sends a list of them.
-  return ticket::parse(given.ticket).and_then([&](const ticket& joined) -> result<> {
-    given.ticket = text_of(joined);
-    return given.ticket.size() > ticket_bytes ? breach("its Ticket is too long") : result<>{};
-  });
+  return join_tickets(given.ticket).map([&](std::string text) { given.ticket = std::move(text); });
 }
 
 std::string describe(std::optional<operation_kind> kind, const std::string& name) {

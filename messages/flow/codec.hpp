@@ -42,7 +42,7 @@ run_list decode(schema::RunList::Reader stored);
 settings_request decode(schema::SettingsRequest::Reader stored);
 flow_settings decode(schema::Settings::Reader stored);
 
-/// An empty text stands for an empty Ticket, and so does one that is malformed.
+/// An empty text stands for an empty Ticket, and so does one that is malformed or too long.
 ticket ticket_from(std::string_view text);
 std::string text_of(const ticket& position);
 

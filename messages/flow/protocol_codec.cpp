@@ -6,6 +6,8 @@ namespace quipu::flow {
 namespace {
 
 constexpr std::size_t attempt_overhead = 160;
+/// No call has room for more commands, unless it leaves their fields out.
+constexpr std::size_t most_exchange_items = 131'072;
 
 void write_attempt(schema::Attempt::Builder to, const attempt_id& from) {
   to.setFlow(as_text(from.flow));
@@ -154,6 +156,11 @@ message encode(const exchange& from) {
 }
 
 exchange decode(schema::Exchange::Reader stored) {
+  std::size_t items = stored.getFlows().size();
+  for (const auto each : stored.getReports()) {
+    items += 1 + each.getCommands().size();
+  }
+  KJ_REQUIRE(items <= most_exchange_items, "an exchange has too many commands");
   const auto offer_from = [](schema::Exchange::Offer::Reader each) {
     return offer{string_of(each.getName()), string_of(each.getVersion()), each.getDraining()};
   };

@@ -13,6 +13,8 @@ constexpr std::size_t least_secret_bytes = 16;
 constexpr std::size_t url_bytes = 2048;
 constexpr std::size_t most_concurrency = 4096;
 constexpr std::size_t most_offers = 1024;
+/// A reply repeats each report's key, and must fit in a message.
+constexpr std::size_t run_key_bytes = 64;
 
 result<> check_version(std::string_view version) {
   return version.empty() ? result<>{} : check_name("version", version);
@@ -124,7 +126,9 @@ result<> check(const exchange& request) {
     checked = check_name("flow", each->name).and_then([&] { return check_version(each->version); });
   }
   for (auto each = request.reports.begin(); checked && each != request.reports.end(); ++each) {
-    checked = check_run(each->of.flow, each->of.run);
+    checked = check_run(each->of.flow, each->of.run).and_then([&] {
+      return check_count("the length of a run's key", each->of.key.size(), 0, run_key_bytes);
+    });
   }
   return checked;
 }

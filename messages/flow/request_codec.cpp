@@ -28,7 +28,8 @@ step_view step_from(schema::RunView::Step::Reader stored) {
 }  // namespace
 
 ticket ticket_from(std::string_view text) {
-  return text.empty() ? ticket{} : ticket::parse(text).value_or(ticket{});
+  return text.empty() || text.size() > ticket_bytes ? ticket{}
+                                                    : ticket::parse(text).value_or(ticket{});
 }
 
 std::string text_of(const ticket& position) {

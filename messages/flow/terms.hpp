@@ -109,6 +109,8 @@ fault fault_of(const error& why);
 std::string operation_key(std::string_view run_key, std::uint32_t position);
 
 inline constexpr std::size_t value_bytes = limits::record_bytes;
+/// No longer Ticket can be read back.
+inline constexpr std::size_t ticket_bytes = 8_KiB;
 inline constexpr std::size_t most_reports = 4096;
 inline constexpr std::uint32_t most_tasks = 1024;
 inline constexpr std::uint32_t most_listed = 1000;

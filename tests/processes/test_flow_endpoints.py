@@ -198,6 +198,20 @@ def test_a_url_outside_the_allow_list_is_never_called(shared, node, book, serve,
     url = serve(called.append).replace("/flows/", "/other/")
     assert "[functions] allow" in register(node, book, url).error(400, "invalid")
     monkeypatch.setenv("QUIPU_ENDPOINT_SECRET", SECRET)
-    shared.run("flow", "register", book, url)
-    assert "[functions] allow" in first_error(node, book)
+    assert "[functions] allow" in shared.run("flow", "register", book, url, status=1).stderr
+    assert node.get(f"/v1/flows/{book}").json()["endpoints"] == []
+    shared.run("flow", "register", book, url.replace("/other/", "/flows/"))
+    assert not called
+
+
+def test_a_url_that_is_no_longer_allowed_is_not_called(tmp_path, serve, request):
+    called = []
+    made = Cluster(tmp_path, 1, colors=f"[functions]\nallow = {json.dumps(ALLOWED)}")
+    request.addfinalizer(made.remove)
+    node = made.start().nodes[0]
+    register(node, "f", serve(called.append)).json()
+    node.kill()
+    made.config.write_text(made.config.read_text().replace("/flows/", "/other/"))
+    made.start()
+    assert "[functions] allow" in first_error(node, "f")
     assert not called

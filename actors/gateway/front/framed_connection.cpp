@@ -3,7 +3,9 @@
 #include <optional>
 #include <utility>
 
+#include "actors/gateway/front/flow/endpoint_caller.hpp"
 #include "messages/failure.hpp"
+#include "messages/flow/screening.hpp"
 #include "messages/frame_socket.hpp"
 
 namespace quipu {
@@ -19,7 +21,7 @@ public:
   void start(boost::asio::ip::tcp::socket socket) {
     link_ = door_.open([this](const message& reply) { deliver(reply); });
     socket_ = frame_socket::start(
-        std::move(socket), [this](message request) { door_.send(*link_, std::move(request)); },
+        std::move(socket), [this](message request) { pass_on(std::move(request)); },
         [this](const error& why) { reset(why); });
   }
 
@@ -31,6 +33,14 @@ public:
   }
 
 private:
+  void pass_on(message request) {
+    if (const auto screened = flow::screen(request, flow::endpoint_caller::allowed())) {
+      door_.send(*link_, std::move(request));
+    } else {
+      reset(screened.error());
+    }
+  }
+
   void deliver(const message& reply) {
     socket_->send(reply);
     if (reply.is<wire::Reset>()) {

@@ -194,7 +194,7 @@ endpoint_caller::~endpoint_caller() {
 }
 
 const allow_list& endpoint_caller::allowed() {
-  ensure(caller_of_thread != nullptr, "routes run on their front's thread");
+  ensure(caller_of_thread != nullptr, "clients are served on their front's thread");
   return caller_of_thread->allowed_;
 }
 
