@@ -6,6 +6,8 @@ namespace quipu::flow {
 namespace {
 
 constexpr duration failed_load_pause = std::chrono::seconds{1};
+/// Keeps a step short, since the node's heartbeats share its thread.
+constexpr std::size_t most_looks_in_step = 512;
 constexpr std::size_t most_kept_signals = 1024;
 constexpr std::size_t most_signals = 100'000;
 
@@ -26,16 +28,22 @@ decider::decider(tenure& term, table& rows, journal& decisions, run_cache& runs,
       transactions_{term, rows, locks_},
       effects_{term, decisions, transactions_} {}
 
-void decider::recover() {
-  schedule_.recover(tenure_.now());
-  locks_.recover();
-  table_.for_each<notice_row>(
-      "n/", [&](const std::string& key, const notice_row& /*each*/) { notices_.push_back(key); });
+void decider::recover(const std::string& key, const row& found) {
+  if (const auto* unfinished = std::get_if<run_row>(&found)) {
+    schedule_.recover(key, *unfinished, tenure_.now());
+  } else if (const auto* claim = std::get_if<claim_row>(&found)) {
+    locks_.recover(key, *claim);
+  } else if (std::holds_alternative<notice_row>(found)) {
+    notices_.push_back(key);
+  }
 }
 
 // Whatever makes the cache or the journal less busy also wakes the actor.
 log_time decider::work() {
-  while (!runs_.is_busy() && !journal_.is_crowded()) {
+  for (std::size_t looks = 0; !runs_.is_busy() && !journal_.is_crowded(); ++looks) {
+    if (looks == most_looks_in_step) {
+      return tenure_.now();
+    }
     if (!notices_.empty()) {
       const std::string key = std::move(notices_.front());
       notices_.pop_front();

@@ -12,9 +12,9 @@ class decider {
 public:
   decider(tenure& term, table& rows, journal& decisions, run_cache& runs, schedule& times);
 
-  /// Takes up the work in the table that has been read.
-  void recover();
-  /// Passes notices on, and looks at the runs that are due. Says when there will be more.
+  /// Takes up the work in a row of the table that has been read.
+  void recover(const std::string& key, const row& found);
+  /// Passes some notices on, and looks at some runs that are due. Says when there will be more.
   log_time work();
 
   result<> start(const run_ptr& unused, events::started origin);

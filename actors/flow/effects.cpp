@@ -186,7 +186,7 @@ void effects::commit(const job_ptr& task, std::string value) {
     const event applied = events::applied{task->effect.position, value};
     parts.records.push_back({runs_book, {task->owner->tag}, events_record({&applied, 1})});
     tenure_.append(
-        std::move(parts.records), std::move(parts.guards),
+        {std::move(parts.records), std::move(parts.guards)},
         [this, task, value](const result<receipt>& written) {
           if (written) {
             finish(task, value);

@@ -145,7 +145,10 @@ void journal::flush() {
     seal();
   }
   writing_ = true;
-  tenure_.append(std::move(sealed_.front().records), {}, [this](const result<receipt>& outcome) {
+  entry next{std::move(sealed_.front().records)};
+  // On full disks there are only decisions from before, and changes of retention.
+  next.frees_space = !tenure_.check_space();
+  tenure_.append(std::move(next), [this](const result<receipt>& outcome) {
     outcome ? finish(outcome->seq) : tenure_.end(outcome.error());
   });
 }

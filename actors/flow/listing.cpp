@@ -10,7 +10,7 @@ namespace quipu::flow {
 namespace {
 
 /// Bounds the time that one page takes when few runs have the status.
-constexpr std::size_t most_scanned = 200'000;
+constexpr std::size_t most_scanned = 20'000;
 
 /// The last run that a listing has passed.
 struct cursor {

@@ -10,10 +10,8 @@ std::string queue_prefix(const std::string& lock) {
 
 }  // namespace
 
-void locks::recover() {
-  table_.for_each<claim_row>("l/", [&](const std::string& key, const claim_row& each) {
-    claims_[{each.owner, each.lock, each.run}] = key;
-  });
+void locks::recover(const std::string& key, const claim_row& found) {
+  claims_[{found.owner, found.lock, found.run}] = key;
 }
 
 auto locks::owned(const std::string& first, const std::string& end) const

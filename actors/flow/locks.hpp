@@ -14,7 +14,7 @@ public:
 
   locks(tenure& term, table& rows, schedule& runs) : tenure_{term}, table_{rows}, schedule_{runs} {}
 
-  void recover();
+  void recover(const std::string& key, const claim_row& found);
   /// Joins the queue unless the claim is in it. With `only_if_oldest` it waits only for younger
   /// owners, so no cycle of such claims can form.
   verdict claim(const claim_row& wanted, bool only_if_oldest);

@@ -13,6 +13,16 @@ bool is_at_rest(const run& target) {
   return is_final(target.status) || target.status == run_status::halted;
 }
 
+/// A repeat of a request that has taken effect changes nothing.
+bool may_change(const run& target, const run_request& asked) {
+  if (!target.exists()) {
+    return asked.action == run_action::start;
+  }
+  const bool is_repeat = asked.action == run_action::signal && !asked.token.empty() &&
+                         target.signal_tokens.contains(asked.token);
+  return asked.action != run_action::describe && !is_final(target.status) && !is_repeat;
+}
+
 bool are_same_json(std::string_view one, std::string_view other) {
   if (one == other) {
     return true;
@@ -74,6 +84,9 @@ void run_desk::take(const incoming_call& call, run_request asked) {
 }
 
 result<> run_desk::act(const run_ptr& target, run_request& asked) {
+  if (auto space = tenure_.check_space(); !space && may_change(*target, asked)) {
+    return space;
+  }
   if (asked.action == run_action::start) {
     return decider_.start(target, {.value = std::move(asked.value),
                                    .ticket = text_of(asked.position),

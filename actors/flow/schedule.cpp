@@ -6,14 +6,11 @@ std::string lane_name(std::string_view flow, std::string_view version) {
   return std::string{flow}.append(1, '/').append(version);
 }
 
-void schedule::recover(log_time now) {
-  table_.for_each<run_row>(std::string{run_prefix},
-                           [&](const std::string& tag, const run_row& each) {
-                             enter(tag, each, now);
-                             if (each.due != never) {
-                               timers_.emplace(each.due, tag);
-                             }
-                           });
+void schedule::recover(const std::string& tag, const run_row& found, log_time now) {
+  enter(tag, found, now);
+  if (found.due != never) {
+    timers_.emplace(found.due, tag);
+  }
 }
 
 void schedule::update(const std::string& tag, const std::optional<run_row>& next, log_time now) {

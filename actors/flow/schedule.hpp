@@ -18,8 +18,8 @@ class schedule {
 public:
   explicit schedule(table& rows) : table_{rows} {}
 
-  /// Takes in the table that has been read. Leases start again, since their ends are not logged.
-  void recover(log_time now);
+  /// Takes in a row that has been read. Its lease starts again, since its end is not logged.
+  void recover(const std::string& tag, const run_row& found, log_time now);
   /// Without a row, the run has finished.
   void update(const std::string& tag, const std::optional<run_row>& next, log_time now);
 

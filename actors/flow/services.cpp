@@ -97,12 +97,14 @@ private:
     }
   }
 
+  // Without a tenure, no finished run is collected.
   void fence() {
     fencing_ = true;
-    context_.log().append({std::vector<new_record>{{runs_book, {fence_tag}, rows_record({})}}},
-                          context_.now(), [this](const result<receipt>& fenced) {
-                            fenced ? begin_tenure(*fenced) : refuse_calls(fenced.error());
-                          });
+    entry claim{std::vector<new_record>{{runs_book, {fence_tag}, rows_record({})}}};
+    claim.frees_space = true;
+    context_.log().append(std::move(claim), context_.now(), [this](const result<receipt>& fenced) {
+      fenced ? begin_tenure(*fenced) : refuse_calls(fenced.error());
+    });
   }
 
   void begin_tenure(const receipt& fenced) {

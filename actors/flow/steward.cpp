@@ -20,10 +20,23 @@ steward::steward(service_context& context, const receipt& fenced, const flow_met
     if (!read) {
       return tenure_.end(read.error());
     }
-    decider_.recover();
-    reaper_.look_by(tenure_.now());
-    is_ready_ = true;
+    recover("");
   });
+}
+
+// It takes many steps, since the node's heartbeats share this thread.
+void steward::recover(const std::string& after_key) {
+  constexpr std::size_t rows_in_step = 4096;
+  std::size_t count = 0;
+  for (const auto& each : table_.rows_after(after_key)) {
+    decider_.recover(each.first, each.second);
+    if (++count == rows_in_step) {
+      return tenure_.after_pause(std::chrono::microseconds{1},
+                                 [this, last = each.first] { recover(last); });
+    }
+  }
+  reaper_.look_by(tenure_.now());
+  is_ready_ = true;
 }
 
 void steward::take(const incoming_call& call) {
@@ -44,6 +57,14 @@ void steward::take(const incoming_call& call) {
   }
 }
 
+void steward::serve(const incoming_call& call, exchange asked) {
+  if (const auto space = tenure_.check_space()) {
+    dispatcher_.take(call, std::move(asked));
+  } else {
+    call.answer(fail(space.error()));
+  }
+}
+
 // A write may have left a record for its idempotency key.
 void steward::serve(const incoming_call& call, run_request asked) {
   if (asked.action != run_action::describe) {
@@ -60,6 +81,11 @@ void steward::serve(const incoming_call& call, const run_query& asked) {
 
 // The nodes' fronts learn from `main` which other colors to poll.
 void steward::serve(const incoming_call& call, const settings_request& asked) {
+  const bool needs_space =
+      asked.action != settings_action::show && asked.action != settings_action::retain;
+  if (const auto space = tenure_.check_space(); needs_space && !space) {
+    return call.answer(fail(space.error()));
+  }
   service_context& context = tenure_.context();
   if (asked.action != settings_action::add_endpoint || context.color() == main_color) {
     return configure(call, asked);
@@ -102,12 +128,13 @@ void steward::note(const run_ptr& settled) {
 
 // Tasks are handed out only when an entry can go at once, so that each poll gets all that it can.
 void steward::work() {
-  log_time due = decider_.work();
-  if (journal_.is_idle()) {
+  const bool has_space = tenure_.check_space().has_value();
+  log_time due = has_space ? decider_.work() : never;
+  if (has_space && journal_.is_idle()) {
     dispatcher_.dispatch();
     due = std::min(due, decider_.work());
-    journal_.flush();
   }
+  journal_.flush();
   runs_.shrink();
   if (due < timer_due_) {
     timer_due_ = due;

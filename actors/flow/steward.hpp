@@ -27,9 +27,8 @@ public:
   boost::json::object inspect() const;
 
 private:
-  void serve(const incoming_call& call, exchange asked) {
-    dispatcher_.take(call, std::move(asked));
-  }
+  void recover(const std::string& after_key);
+  void serve(const incoming_call& call, exchange asked);
   void serve(const incoming_call& call, run_request asked);
   void serve(const incoming_call& call, const run_query& asked);
   void serve(const incoming_call& call, const settings_request& asked);

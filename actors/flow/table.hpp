@@ -24,6 +24,10 @@ public:
   std::ranges::subrange<rows::const_iterator> scan(const std::string& prefix,
                                                    std::string_view after = {}) const;
 
+  std::ranges::subrange<rows::const_iterator> rows_after(std::string_view key) const {
+    return {rows_.upper_bound(key), rows_.end()};
+  }
+
   template <class Row, class Visit>
   void for_each(const std::string& prefix, const Visit& visit) const {
     for (const auto& [key, value] : scan(prefix)) {

@@ -1,6 +1,7 @@
 #include "actors/flow/tenure.hpp"
 
 #include "actors/flow/records.hpp"
+#include "messages/submission.hpp"
 
 namespace quipu::flow {
 
@@ -20,11 +21,18 @@ std::string tenure::random_key() {
   return fmt::format("{:016x}", context_.random());
 }
 
-void tenure::append(std::vector<new_record> records, std::vector<guard> guards,
-                    callback<receipt> done) {
-  const std::size_t count = records.size();
-  guards.push_back({runs_book, fence_tag, fence_});
-  log().append({std::move(records), std::move(guards)}, context_.now(),
+result<> tenure::check_space() const {
+  const std::optional<error>& obstacle = context_.routes().colors.at(context_.color()).obstacle;
+  if (obstacle && obstacle->code == error_code::no_space) {
+    return fail(*obstacle);
+  }
+  return {};
+}
+
+void tenure::append(entry sent, callback<receipt> done) {
+  const std::size_t count = record_count(sent);
+  sent.guards.push_back({runs_book, fence_tag, fence_});
+  log().append(std::move(sent), context_.now(),
                guarded([this, count, done = std::move(done)](result<receipt> outcome) {
                  if (outcome) {
                    written_ = after(outcome->seq, count - 1);

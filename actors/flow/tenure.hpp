@@ -23,8 +23,10 @@ public:
   std::string next_serial();
   std::string random_key();
 
+  /// Fails while the color's disks are full, when nothing new may be decided.
+  result<> check_space() const;
   /// Appends under the fence. If the outcome is unknown, the tenure ends instead of calling `done`.
-  void append(std::vector<new_record> records, std::vector<guard> guards, callback<receipt> done);
+  void append(entry sent, callback<receipt> done);
   /// Reads a tag from `from` up to what has been written, until `take` returns false.
   void read(std::string tag, std::optional<seqnum> from, std::function<bool(const record&)> take,
             callback<void> done);

@@ -37,6 +37,9 @@ void call_with_key(session& log, Request request, library_call asked, callback<R
                          {runs_book, {fmt::format("{}{}/keys", ended_prefix, request.flow)}}},
                  .idempotency_key = request.idempotency_key};
   spending.fingerprint = XXH3_64bits(identity.bytes().data(), identity.size());
+  if constexpr (requires { request.retention; }) {
+    spending.frees_space = request.action == settings_action::retain;
+  }
   log.append(
       std::move(spending), log.now(),
       [&log, asked = std::move(asked), done = std::move(done)](const result<receipt>& spent) {

@@ -144,7 +144,8 @@ std::uint64_t number_from_environment(const char* name, std::uint64_t usual) {
   return given != nullptr ? std::stoull(given) : usual;
 }
 
-TEST_CASE("under every fault, each effect of each run is applied once") {
+TEST_CASE("under every fault, each effect of each run is applied once" *
+          doctest::test_suite("any order")) {
   const std::uint64_t first = number_from_environment("QUIPU_FIRST_SEED", 1);
   for (std::uint64_t seed = first; seed < first + number_from_environment("QUIPU_SEEDS", 12);
        ++seed) {
@@ -153,7 +154,8 @@ TEST_CASE("under every fault, each effect of each run is applied once") {
   }
 }
 
-TEST_CASE("an outside service that ignores keys is caught charging twice") {
+TEST_CASE("an outside service that ignores keys is caught charging twice" *
+          doctest::test_suite("any order")) {
   std::uint64_t seed = 1;
   while (seed < 30 && run_shop(seed, {.honours_keys = false}) == orders) {
     ++seed;

@@ -126,5 +126,46 @@ TEST_CASE("finished runs are listed in pages and then collected, and the rest su
   CHECK(s.start("f", "7", "6").is_new);
 }
 
+TEST_CASE("on full disks a new steward shows and collects runs, and the rest go on afterwards") {
+  flow_story s;
+  s.hire({{"f", [](const run_context& ctx, const std::string& input) {
+             if (input != "null") {
+               ctx.sleep(2s);
+             }
+             return input;
+           }}});
+  s.start("f", "old");
+  s.result_of("f", "old");
+  s.start("f", "sleeper", "5");
+  s.until(run_status::waiting, "f", "sleeper");
+  for (node* each : s.around.installed()) {
+    each->storage.files.set_capacity(each->storage.files.used_bytes() + 192_KiB);
+  }
+  s.wait(1s);
+  REQUIRE(code_of(static_cast<story&>(s).ask(s.n1, s.record("a"))) == error_code::no_space);
+  node& replaced = s.steward();
+  replaced.end(ending::kill);
+  replaced.start();
+  s.wait(3s);
+
+  CHECK(s.describe("f", "old").status == run_status::done);
+  const auto refused = s.await<flow::run_view>([](session& log, auto done) {
+    flow::ask(log, flow::run_request{flow::run_action::start, "f", "new", "", "null"}, done);
+  });
+  REQUIRE(!refused);
+  CHECK(refused.error().code == error_code::no_space);
+  REQUIRE(s.ask<flow::flow_settings>(
+      flow::settings_request{flow::settings_action::retain, "f", 1s, {}, "a key"}));
+  s.wait(2s);
+  CHECK(s.list("f", std::nullopt) == std::vector<std::string>{"sleeper"});
+
+  REQUIRE(
+      s.ask<flow::flow_settings>(flow::settings_request{flow::settings_action::retain, "f", 60s}));
+  for (node* each : s.around.installed()) {
+    each->storage.files.set_capacity(memory_file_system::unlimited);
+  }
+  CHECK(s.result_of("f", "sleeper") == "5");
+}
+
 }  // namespace
 }  // namespace quipu::simulation
