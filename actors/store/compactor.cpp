@@ -1,5 +1,6 @@
 #include "actors/store/compactor.hpp"
 
+#include "actors/store/kept_outcomes.hpp"
 #include "actors/store/sweep.hpp"
 #include "messages/store/chaining.hpp"
 
@@ -42,6 +43,7 @@ void compactor::list_stores(std::string after, seqnum position) {
       return list_stores(found->books.back().name, position);
     }
     listed_at_ = position;
+    outcomes_due_ = outcomes_due_.value_or(log_time{});
     visit_after({});
   });
 }
@@ -51,7 +53,7 @@ void compactor::visit_after(const std::string& last) {
   const auto next = std::find_if(due_.upper_bound(last), due_.end(),
                                  [&](const auto& each) { return each.second <= now; });
   if (next == due_.end()) {
-    return look_later();
+    return visit_outcomes();
   }
   visit(open_(next->first), [this, name = next->first](const result<due_time>& due) {
     if (due && *due) {
@@ -60,6 +62,18 @@ void compactor::visit_after(const std::string& last) {
       due_.erase(name);
     }
     visit_after(name);
+  });
+}
+
+void compactor::visit_outcomes() {
+  if (!outcomes_due_ || outcomes_due_ > around_.context.log_now()) {
+    return look_later();
+  }
+  forget_outcomes(around_, [this](const result<due_time>& due) {
+    if (due) {
+      outcomes_due_ = *due;
+    }
+    look_later();
   });
 }
 
@@ -101,8 +115,12 @@ void compactor::advance_horizon(const shared_store& store, callback<void> done) 
         charter_entry(store->name, wanted, last.time + old.settings.history),
         or_fail<void>(std::move(advanced), [store](auto fresh) { store->refresh(fresh); }));
   };
+  auto prepare = [this, store, append](const record& last, callback<void> advanced) {
+    keep_effects(store, source_, last.seq,
+                 or_fail<void>(std::move(advanced), std::bind_front(append, last)));
+  };
   store->last_by(around_.context.log_now() - old.settings.history - clock_margin,
-                 or_fail<record>(std::move(done), std::move(append)));
+                 or_fail<record>(std::move(done), std::move(prepare)));
 }
 
 }  // namespace quipu::stores

@@ -23,6 +23,7 @@ private:
   void look_later();
   void list_stores(std::string after, seqnum position);
   void visit_after(const std::string& last);
+  void visit_outcomes();
   /// These give the time at which the store is next due, if it has work left.
   using due_time = std::optional<log_time>;
   void visit(const shared_store& store, callback<due_time> done);
@@ -38,6 +39,7 @@ private:
   std::map<std::string, seqnum> tails_;
   /// By store.
   std::map<std::string, log_time> due_;
+  due_time outcomes_due_;
 };
 
 }  // namespace quipu::stores

@@ -64,7 +64,7 @@ void scribe::save_some() {
 void scribe::save(const unsaved& noted, const callback<void>& done) const {
   const settings& wanted = noted.store->info().settings;
   if (needs_snapshot(noted.state, wanted)) {
-    return write_snapshot(*noted.store, noted.key, noted.state, done);
+    return write_snapshot(*noted.store, noted.key, noted.state, false, done);
   }
   session& log = around_.context.log();
   log.aux({noted.store->book, noted.state.tail, view_data(noted.state), log.position(),
@@ -72,14 +72,15 @@ void scribe::save(const unsaved& noted, const callback<void>& done) const {
           around_.context.now(), [done](const result<aux_value>& /*best_effort*/) { done({}); });
 }
 
-void write_snapshot(known_store& store, std::string_view key, const view& state,
+void write_snapshot(known_store& store, std::string_view key, const view& state, bool frees_space,
                     callback<void> done) {
   if (const auto kept = store.check_kept(state.through); !kept) {
     return done(kept);
   }
   grounds& around = store.around;
-  around.append(snapshot_entry(store.name, key, state, store.info()),
-                or_fail<void>(std::move(done), [&around](auto appended) {
+  entry snapshot = snapshot_entry(store.name, key, state, store.info());
+  snapshot.frees_space = frees_space;
+  around.append(std::move(snapshot), or_fail<void>(std::move(done), [&around](auto appended) {
                   ++around.snapshots;
                   around.snapshots_total.Increment();
                   appended({});

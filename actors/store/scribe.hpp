@@ -33,8 +33,9 @@ private:
   bool saving_ = false;
 };
 
-/// The store must have been refreshed since the state was worked out.
-void write_snapshot(known_store& store, std::string_view key, const view& state,
+/// The store must have been refreshed since the state was worked out. Compaction's snapshots free
+/// space, as the patches behind them are trimmed next.
+void write_snapshot(known_store& store, std::string_view key, const view& state, bool frees_space,
                     callback<void> done);
 
 }  // namespace quipu::stores

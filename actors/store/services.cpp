@@ -4,8 +4,10 @@
 
 #include "actors/store/answers.hpp"
 #include "actors/store/compactor.hpp"
+#include "actors/store/kept_outcomes.hpp"
 #include "actors/store/questions.hpp"
 #include "messages/spelling.hpp"
+#include "messages/store/recall.capnp.h"
 
 namespace quipu {
 namespace stores {
@@ -19,6 +21,28 @@ constexpr unsigned most_restarts = 3;
 /// How far a time may be ahead of this node's guess, and still count as now.
 constexpr duration time_tolerance = std::chrono::seconds{1};
 
+message names_reply(const book_list& found) {
+  draft<schema::StoreNames> reply;
+  auto names = reply->initNames(found.books.size());
+  for (capnp::uint index = 0; index < names.size(); ++index) {
+    const std::string name = found.books[index].name.substr(book_of("").size());
+    names.set(index, as_text(name));
+  }
+  reply->setMore(found.more);
+  return reply.done();
+}
+
+/// False if the call is not for the names of the stores.
+bool answer_names(service_context& host, const incoming_call& call) {
+  return call.request.visit<schema::ListStores>([&](schema::ListStores::Reader asked) {
+    const std::string_view last = view_of(asked.getAfter());
+    host.log().list(
+        {last.empty() ? "" : book_of(last), asked.getLimit(), call.consistency, book_of("")},
+        host.now(),
+        [call](const result<book_list>& found) { call.answer(found.map(names_reply)); });
+  });
+}
+
 class store_service final : public service {
 public:
   store_service(service_context& host, view_cache& views, metrics& meters)
@@ -27,6 +51,9 @@ public:
   void lead() override { compactor_.look(); }
 
   void take(const incoming_call& call) override {
+    if (answer_recall(around_, call) || answer_names(around_.context, call)) {
+      return;
+    }
     auto asked = question::from(call.request);
     if (!asked) {
       return call.answer(fail(std::move(asked.error())));
@@ -95,7 +122,8 @@ private:
   void learn_store(const shared_job& work) {
     const moment at = work->asked.at();
     work->at = at.seq.value_or(around_.position());
-    work->store->refresh(then(work, at.time ? &store_service::find_time : &store_service::read_store));
+    work->store->refresh(
+        then(work, at.time ? &store_service::find_time : &store_service::read_store));
   }
 
   void find_time(const shared_job& work) {

@@ -97,7 +97,7 @@ private:
       if (!state.value && state.tail <= self->horizon_) {
         self->trims_[object_tag(key)] = after(state.tail);
       } else if (state.patches > state.saved) {
-        return write_snapshot(*self->store_, key, state, std::move(decided));
+        return write_snapshot(*self->store_, key, state, true, std::move(decided));
       }
       decided({});
     };

@@ -8,6 +8,27 @@ servers:
   - url: http://127.0.0.1:7400
 
 paths:
+  /v1/stores:
+    get:
+      operationId: listStores
+      summary: List a color's stores by name
+      parameters:
+        - $ref: "log.yaml#/components/parameters/in_color"
+        - $ref: "log.yaml#/components/parameters/after"
+        - $ref: "log.yaml#/components/parameters/limit"
+        - $ref: "log.yaml#/components/parameters/consistency"
+        - $ref: "log.yaml#/components/parameters/Quipu-Ticket"
+        - $ref: "log.yaml#/components/parameters/Quipu-Session"
+      responses:
+        "200":
+          description: A page of up to 1,000 stores
+          headers:
+            Quipu-Ticket: {$ref: "log.yaml#/components/headers/Quipu-Ticket"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Stores"}
+        default: {$ref: "log.yaml#/components/responses/Error"}
+
   /v1/stores/{store}/objects/{key}:
     get:
       operationId: getObject
@@ -67,6 +88,7 @@ paths:
             schema: {$ref: "#/components/schemas/Document"}
       responses:
         "200": {$ref: "#/components/responses/Document"}
+        "204": {$ref: "#/components/responses/Forgotten"}
         default: {$ref: "log.yaml#/components/responses/Error"}
     delete:
       operationId: deleteObject
@@ -247,6 +269,12 @@ components:
       schema: {$ref: "log.yaml#/components/schemas/Seqnum"}
 
   responses:
+    Forgotten:
+      description: A repeat of a patch whose document was too large to keep past the history
+      headers:
+        Quipu-Ticket: {$ref: "log.yaml#/components/headers/Quipu-Ticket"}
+        ETag: {$ref: "#/components/headers/ETag"}
+        Quipu-Time: {$ref: "#/components/headers/Quipu-Time"}
     Unchanged:
       description: If-None-Match names the object's version
     Document:
@@ -308,6 +336,14 @@ components:
 
   schemas:
     Document: {nullable: true, description: Any JSON value of up to 1 MiB.}
+    Stores:
+      type: object
+      required: [stores, next]
+      properties:
+        stores:
+          type: array
+          items: {type: object, required: [name], properties: {name: {type: string}}}
+        next: {type: string, nullable: true, description: The after that continues the list.}
     SeqnumOrNull: {type: string, nullable: true, pattern: "^[0-9]+$"}
     TimeOrNull: {type: string, nullable: true, format: date-time}
     JsonPatch: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Operation"}}

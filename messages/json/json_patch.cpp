@@ -24,6 +24,8 @@ constexpr auto verb_names = std::to_array<std::string_view>(
     {"add", "remove", "replace", "move", "copy", "test", "increment"});
 /// Copies can double a document with each operation, and moves have to be measured.
 constexpr std::size_t most_carried_bytes = 2 * limits::record_bytes;
+/// Each operation can search or shift a whole object or array, and every replay pays for it again.
+constexpr std::size_t most_passed_items = 10'000'000;
 
 bool has_stray_tilde(std::string_view text) {
   for (auto at = text.find('~'); at != std::string_view::npos; at = text.find('~', at + 1)) {
@@ -121,6 +123,12 @@ public:
   explicit patch_editor(exact_json& document) : document_{document} {}
 
   result<> apply(const json_patch::operation& asked) {
+    if (passed_items_ > most_passed_items) {
+      return fail(error_code::too_large,
+                  fmt::format("those before it pass over more than {} members and elements: use "
+                              "fewer operations, or put the whole document",
+                              most_passed_items));
+    }
     const auto add_there = [&](exact_json value) { return add(asked.path, std::move(value)); };
     switch (asked.op) {
     case verb::add:
@@ -149,6 +157,7 @@ private:
         const std::size_t index = index_from(*step);
         reached = index < reached->items().size() ? &reached->items()[index] : nullptr;
       } else {
+        passed_items_ += reached->items().size();
         reached = reached->find(*step);
       }
     }
@@ -197,11 +206,12 @@ private:
     return {};
   }
 
-  static result<> insert(std::vector<exact_json>& items, pointer_view path, exact_json value) {
+  result<> insert(std::vector<exact_json>& items, pointer_view path, exact_json value) {
     const std::size_t index = path.back() == "-" ? items.size() : index_from(path.back());
     if (index > items.size()) {
       return refuse_at(path, fmt::format("must end in an index up to {}, or in -", items.size()));
     }
+    passed_items_ += items.size() - index;
     items.insert(items.begin() + static_cast<std::ptrdiff_t>(index), std::move(value));
     return {};
   }
@@ -213,6 +223,7 @@ private:
     return existing(path).map([&](exact_json* found) {
       std::vector<exact_json>& items = parent_of(path)->items();
       exact_json taken = std::move(*found);
+      passed_items_ += items.size() - (found - items.data());
       items.erase(items.begin() + (found - items.data()));
       return taken;
     });
@@ -250,6 +261,7 @@ private:
 
   exact_json& document_;
   std::size_t carried_bytes_ = 0;
+  std::size_t passed_items_ = 0;
 };
 
 }  // namespace

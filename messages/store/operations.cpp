@@ -7,6 +7,8 @@
 #include "messages/spelling.hpp"
 #include "messages/store/chaining.hpp"
 #include "messages/store/checks.hpp"
+#include "messages/store/outcomes.hpp"
+#include "messages/store/recall.capnp.h"
 #include "messages/store/records.hpp"
 #include "messages/store/script.hpp"
 
@@ -21,58 +23,49 @@ void write_moment(schema::Moment::Builder to, const moment& at) {
   }
 }
 
-object_page page_from(library_reply reply) {
-  const auto stored = reply.body.as<schema::Objects>();
-  object_page page{.snapshot = seqnum{stored.getThrough()},
-                   .tails = vector_of<seqnum>(stored.getTails()),
-                   .ticket = std::move(reply.ticket)};
-  page.objects = read_each(stored.getObjects(), [](auto each) {
-    return object{std::string{view_of(each.getKey())}, seqnum{each.getVersion()},
-                  log_time_at(each.getTime()), std::string{view_of(each.getValue())}};
-  });
-  if (stored.hasNext()) {
-    page.next = view_of(stored.getNext());
-  }
-  return page;
-}
-
 void ask_objects(session& log, library_call asked, callback<object_page> done) {
   log.call(std::move(asked), log.now(), [done = std::move(done)](result<library_reply> reply) {
-    done(std::move(reply).map(page_from));
+    done(reply.map([](library_reply& got) {
+      object_page page = page_from(got.body.as<schema::Objects>());
+      page.ticket = std::move(got.ticket);
+      return page;
+    }));
   });
 }
 
 /// The record is in the log by now, so a failure to learn its effect must not say "nothing
 /// written".
-error unlearned(error why, const receipt& appended) {
-  if (why.code == error_code::trimmed && appended.repeated) {
-    why.message = fmt::format(
-        "the first request with this key is record {}, whose outcome is older "
-        "than the store's history: it has not been applied again",
-        raw(appended.seq));
-    return why;
-  }
-  const bool is_verdict = why.code == error_code::absent || why.code == error_code::refused ||
-                          why.code == error_code::condition_failed ||
-                          why.code == error_code::too_large;
-  return is_verdict ? why : unknown_after(why);
+void learn_effect(session& log, message question, const receipt& appended, callback<written> done) {
+  callback<std::string> report = [&log, appended,
+                                  done = std::move(done)](result<std::string> value) {
+    if (!value) {
+      return done(fail(is_verdict(value.error()) ? value.error() : unknown_after(value.error())));
+    }
+    done(written{appended.seq, appended.time, std::move(*value), log.position()});
+  };
+  ask_objects(
+      log, {library::store, std::move(question), appended.ticket},
+      [&log, seq = appended.seq, report = std::move(report)](result<object_page> page) {
+        if (!page && page.error().code == error_code::trimmed) {
+          return recall_effect(log, seq, report);
+        }
+        report(page.map([](object_page& got) { return std::move(got.objects.at(0).value); }));
+      });
 }
 
-void learn_effect(session& log, message question, const receipt& appended, callback<written> done) {
-  ask_objects(log, {library::store, std::move(question), appended.ticket},
-              [appended, done = std::move(done)](result<object_page> page) {
-                if (!page) {
-                  return done(fail(unlearned(std::move(page.error()), appended)));
-                }
-                done(written{appended.seq, appended.time, std::move(page->objects.at(0).value),
-                             std::move(page->ticket)});
-              });
+entry blind_entry(write_request& request) {
+  new_record made = change_record(request.store, request.key, request.change);
+  if (request.change.kind != change_kind::put && !request.idempotency_key.empty()) {
+    made.tags.emplace_back(keyed_tag);
+  }
+  entry added{.idempotency_key = std::move(request.idempotency_key),
+              .frees_space = request.change.kind == change_kind::remove};
+  std::get<std::vector<new_record>>(added.action).push_back(std::move(made));
+  return added;
 }
 
 void write_blind(session& log, write_request request, callback<written> done) {
-  entry added{.idempotency_key = std::move(request.idempotency_key)};
-  std::get<std::vector<new_record>>(added.action)
-      .push_back(change_record(request.store, request.key, request.change));
+  entry added = blind_entry(request);
   if (request.change.kind == change_kind::put) {
     return log.append(std::move(added), log.now(), [done = std::move(done)](result<receipt> put) {
       done(put.map([](receipt& got) {
@@ -113,16 +106,16 @@ void write_if(session& log, write_request request, callback<written> done) {
     request.condition.match = version_set{.any = true};
   }
   const auto asked = std::make_shared<script>();
+  asked->results = patches ? wanted_results::all : wanted_results::none;
   asked->fingerprint = fingerprint_of(request);
   asked->idempotency_key = std::move(request.idempotency_key);
   asked->steps.emplace_back(std::move(request));
   run(log, asked,
       or_fail<script_outcome>(std::move(done), [patches](script_outcome ran, auto wrote) {
-        if (patches && ran.results.empty()) {
-          return wrote(fail(unlearned({error_code::trimmed}, ran.committed)));
-        }
         wrote(written{ran.committed.seq, ran.committed.time,
-                      patches ? std::move(ran.results[0].page.objects.at(0).value) : "",
+                      patches && !ran.results.empty()
+                          ? std::move(ran.results[0].page.objects.at(0).value)
+                          : "",
                       std::move(ran.ticket)});
       }));
 }
@@ -210,6 +203,24 @@ void write(session& log, write_request request, callback<written> done) {
     return done(fail(std::move(checked.error())));
   }
   (request.condition.is_set() ? write_if : write_blind)(log, std::move(request), std::move(done));
+}
+
+void list_names(session& log, book_query request, callback<book_list> done) {
+  if (!request.after.empty()) {
+    if (auto checked = check_name("store", request.after); !checked) {
+      return done(fail(std::move(checked.error())));
+    }
+  }
+  draft<schema::ListStores> asked;
+  asked->setAfter(as_text(request.after));
+  asked->setLimit(request.limit);
+  log.call({library::store, asked.done(), std::move(request.consistency)}, log.now(),
+           or_fail<library_reply>(std::move(done), [](library_reply reply, auto listed) {
+             const auto stored = reply.body.as<schema::StoreNames>();
+             const auto named = [](auto name) { return book_info{std::string{view_of(name)}}; };
+             listed(book_list{read_each(stored.getNames(), named), stored.getMore(),
+                              std::move(reply.ticket)});
+           }));
 }
 
 void describe(session& log, const std::string& store, consistency level,

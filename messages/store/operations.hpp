@@ -14,6 +14,8 @@ void versions(session& log, const versions_request& request, callback<version_pa
 /// Deleting or patching an absent object fails with `absent`.
 void write(session& log, write_request request, callback<written> done);
 
+/// The color's stores. Names, here and in `after`, are the stores' own and not their books'.
+void list_names(session& log, book_query request, callback<book_list> done);
 void describe(session& log, const std::string& store, consistency level, callback<store_info> done);
 void configure(session& log, settings_change request, callback<store_info> done);
 

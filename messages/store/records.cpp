@@ -4,44 +4,16 @@
 
 #include "messages/library.hpp"
 #include "messages/store/checks.hpp"
+#include "messages/store/framing.hpp"
 
 namespace quipu::stores {
 namespace {
 
-// Data starts with the format, a letter for its kind, and whether a patch creates.
-constexpr char record_format = 1;
 constexpr char view_letter = 'v';
 constexpr char charter_letter = 'c';
-constexpr std::size_t prefix_bytes = 3;
 
 /// Ranges share this many tags, so that each can keep its last record for ever.
 constexpr std::uint64_t range_tags = 1024;
-
-std::string prefixed(char letter, std::string_view body, bool creates = false) {
-  std::string data;
-  data.reserve(prefix_bytes + body.size());
-  data.append({record_format, letter, static_cast<char>(creates)}).append(body);
-  return data;
-}
-
-char letter_of(std::string_view data) {
-  return data.size() >= prefix_bytes && data[0] == record_format ? data[1] : '\0';
-}
-
-template <class Root, class Read>
-auto decoded(std::string_view data, char letter, Read read)
-    -> decltype(read(typename Root::Reader{})) {
-  if (letter_of(data) != letter) {
-    return std::nullopt;
-  }
-  try {
-    const auto body =
-        message::checked(capnp::typeId<Root>(), buffer::copy_of(data.substr(prefix_bytes)));
-    return body ? read(body->template as<Root>()) : std::nullopt;
-  } catch (const kj::Exception&) {
-    return std::nullopt;
-  }
-}
 
 entry under_charter(new_record added, seqnum charter) {
   entry guarded{.guards = {{added.book, std::string{charter_tag}, charter}}};
@@ -85,6 +57,11 @@ std::optional<change> change_in(std::string_view data) {
     return std::nullopt;
   }
   return change{kind, std::string{data.substr(prefix_bytes)}, data[2] != 0};
+}
+
+bool is_removal(const new_record& added) {
+  return change_kind{letter_of(added.data)} == change_kind::remove &&
+         added.book.starts_with(book_of(""));
 }
 
 std::string view_data(const view& state) {
@@ -158,10 +135,25 @@ entry charter_entry(std::string_view store, const store_info& wanted, log_time n
   draft<schema::Charter> charter;
   write(*charter, wanted);
   charter->setNotBefore(raw(not_before));
-  return under_charter({book_of(store),
-                        {std::string{charter_tag}},
-                        prefixed(charter_letter, charter.done().bytes().view())},
-                       wanted.seq);
+  entry changed = under_charter({book_of(store),
+                                 {std::string{charter_tag}},
+                                 prefixed(charter_letter, charter.done().bytes().view())},
+                                wanted.seq);
+  changed.frees_space = true;
+  return changed;
+}
+
+object_page page_from(schema::Objects::Reader stored) {
+  object_page page{.snapshot = seqnum{stored.getThrough()},
+                   .tails = vector_of<seqnum>(stored.getTails())};
+  page.objects = read_each(stored.getObjects(), [](auto each) {
+    return object{std::string{view_of(each.getKey())}, seqnum{each.getVersion()},
+                  log_time_at(each.getTime()), std::string{view_of(each.getValue())}};
+  });
+  if (stored.hasNext()) {
+    page.next = view_of(stored.getNext());
+  }
+  return page;
 }
 
 }  // namespace quipu::stores

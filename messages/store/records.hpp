@@ -40,6 +40,7 @@ struct view {
 new_record change_record(std::string_view store, std::string_view key, const change& made);
 /// Its JSON has yet to be checked.
 std::optional<change> change_in(std::string_view data);
+bool is_removal(const new_record& added);
 
 std::string view_data(const view& state);
 std::optional<view> view_in(std::string_view data);
@@ -53,7 +54,10 @@ entry snapshot_entry(std::string_view store, std::string_view key, const view& s
 void write(schema::Charter::Builder to, const store_info& from);
 store_info info_from(schema::Charter::Reader stored, seqnum seq);
 std::optional<store_info> charter_in(const record& stored);
-/// Void unless the charter is still the one at `wanted.seq`.
+/// Void unless the charter is still the one at `wanted.seq`. Full disks take it, since
+/// nothing is freed without a shorter history or a later horizon.
 entry charter_entry(std::string_view store, const store_info& wanted, log_time not_before = {});
+
+object_page page_from(schema::Objects::Reader stored);
 
 }  // namespace quipu::stores

@@ -6,6 +6,7 @@
 #include "messages/queue/in_transaction.hpp"
 #include "messages/store/chaining.hpp"
 #include "messages/store/checks.hpp"
+#include "messages/store/outcomes.hpp"
 
 namespace quipu::stores {
 namespace {
@@ -188,19 +189,37 @@ private:
 };
 
 // All that the first request read was still so where it landed, unless it named its own snapshot.
+void perform_again(session& log, const shared_script& asked, seqnum landed,
+                   callback<script_outcome> done) {
+  transaction_options then{.snapshot = asked->options.snapshot};
+  const auto lists = [](const step& each) { return std::holds_alternative<list_request>(each); };
+  if (!then.snapshot && (!reads_of(*asked).empty() || std::ranges::any_of(asked->steps, lists))) {
+    then.snapshot = before(landed);
+  }
+  std::make_shared<performance>(log, asked, then, false, std::move(done))->proceed();
+}
+
+bool has_expired(const result<script_outcome>& outcome) {
+  return !outcome && outcome.error().code == error_code::trimmed;
+}
+
 void recount(session& log, const shared_script& asked, const receipt& first,
              callback<script_outcome> done) {
-  const transaction_options then{.snapshot = asked->options.snapshot.value_or(before(first.seq))};
-  auto answer = [first, done = std::move(done)](result<script_outcome> again) {
-    if (!again && again.error().code == error_code::trimmed) {
-      again = script_outcome{.ticket = first.ticket};
+  auto answer = [asked, first, done = std::move(done)](result<script_outcome> again) {
+    if (has_expired(again)) {
+      again = script_outcome{.snapshot = asked->options.snapshot};
     }
     if (again) {
       again->committed = first;
+      again->ticket = first.ticket;
     }
     done(again ? std::move(again) : fail(unknown_after(again.error())));
   };
-  std::make_shared<performance>(log, asked, then, false, std::move(answer))->proceed();
+  recall_results(
+      log, asked, first.seq,
+      [&log, asked, seq = first.seq, answer = std::move(answer)](result<script_outcome> kept) {
+        has_expired(kept) ? perform_again(log, asked, seq, answer) : answer(std::move(kept));
+      });
 }
 
 // The steps may have failed only because the first request with this key has taken effect.
@@ -223,6 +242,7 @@ void commit_attempt(session& log, const shared_script& asked, unsigned number,
                     script_outcome prepared, callback<script_outcome> done) {
   entry keyed{.idempotency_key = asked->idempotency_key, .fingerprint = asked->fingerprint};
   commit_parts parts = std::exchange(prepared.parts, {});
+  add_results(parts, *asked, prepared);
   auto settle = [&log, asked, number, prepared = std::move(prepared),
                  done = std::move(done)](result<receipt> outcome) mutable {
     if (outcome && outcome->repeated) {
@@ -261,18 +281,18 @@ void attempt(session& log, const shared_script& asked, unsigned number,
                                  "written: pause, and try again",
                                  most_attempts)));
   }
-  prepare(
-      log, asked, [&log, asked, number, done = std::move(done)](result<script_outcome> prepared) {
-        if (!prepared && prepared.error().code == error_code::trimmed && !asked->options.snapshot) {
-          attempt(log, asked, number + 1, done);
-        } else if (!prepared) {
-          refuse_unless_repeated(log, asked, prepared.error(), done);
-        } else if (asked->dry_run) {
-          done(std::move(prepared));
-        } else {
-          commit_attempt(log, asked, number, std::move(*prepared), done);
-        }
-      });
+  prepare(log, asked,
+          [&log, asked, number, done = std::move(done)](result<script_outcome> prepared) {
+            if (has_expired(prepared) && !asked->options.snapshot) {
+              attempt(log, asked, number + 1, done);
+            } else if (!prepared) {
+              refuse_unless_repeated(log, asked, prepared.error(), done);
+            } else if (asked->dry_run) {
+              done(std::move(prepared));
+            } else {
+              commit_attempt(log, asked, number, std::move(*prepared), done);
+            }
+          });
 }
 
 }  // namespace

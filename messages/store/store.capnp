@@ -25,6 +25,26 @@ struct Charter {
   notBefore @5 :Int64;  # It is unsound if committed earlier, so a fast clock expires nothing.
 }
 
+struct KeptEffect {
+  # What a keyed patch or deletion did.
+  value @0 :Data;  # The new document, if it is small.
+  code @1 :UInt8;  # Of its error, or 0.
+  reason @2 :Text;
+  last @3 :UInt64;
+}
+
+struct KeptResults {
+  # What a keyed transaction answered.
+  request @0 :UInt64;  # A hash of its key and fingerprint.
+  snapshot @1 :UInt64;
+  results @2 :List(Result);
+
+  struct Result {
+    page @0 :Objects;
+    place @1 :Int32;  # Of the step's record in the entry, or -1.
+  }
+}
+
 struct Moment {
   union {
     newest @0 :Void;

@@ -6,6 +6,7 @@
 #include "messages/store/checks.hpp"
 #include "messages/store/document.hpp"
 #include "messages/store/operations.hpp"
+#include "messages/store/outcomes.hpp"
 
 namespace quipu::stores {
 
@@ -23,6 +24,9 @@ void commit(session& log, commit_parts parts, entry keyed, callback<receipt> don
   if (parts.records.empty()) {
     return done(receipt{.ticket = log.position()});
   }
+  keyed.frees_space = std::ranges::all_of(parts.records, [](const new_record& each) {
+    return is_removal(each) || each.book == outcomes_book;
+  });
   keyed.action = std::move(parts.records);
   keyed.guards = std::move(parts.guards);
   keyed.key_needs_acceptance = !keyed.idempotency_key.empty();

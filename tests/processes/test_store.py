@@ -138,6 +138,40 @@ def test_a_repeated_key_gives_the_first_outcome(shared, store):
     assert store.get("k").json() == 6
 
 
+def test_stores_are_listed_by_name_in_pages(node, store):
+    names = [f"{store.name}.{letter}" for letter in "ab"]
+    for name in names:
+        Store(node, f"{name}@blue").put("k", "1").json()
+    after = f"{store.name}."
+    first = node.get("/v1/stores", color="blue", after=after, limit=1).json()
+    assert first == {"stores": [{"name": names[0]}], "next": names[0]}
+    rest = node.get("/v1/stores", color="blue", after=first["next"]).json()
+    assert rest["stores"][0] == {"name": names[1]}
+    assert {"name": names[0]} not in node.get("/v1/stores", after=after).json()["stores"]
+    node.get("/v1/stores", after="a b").error(400, "invalid")
+
+
+def test_a_patch_that_would_shift_a_long_array_many_times_is_refused(store):
+    store.put("k", json.dumps([0] * 100_000)).json()
+    store.patch("k", [{"op": "remove", "path": "/0"}] * 1000).error(413, "too_large")
+    assert len(store.patch("k", [{"op": "add", "path": "/-", "value": 1}] * 1000).json()) == 101_000
+
+
+def test_a_late_repeat_of_a_patch_has_its_version_and_a_small_document(store):
+    store.node.request("PATCH", f"{store.root}/settings", {"history": "1s"}).json()
+
+    def patch(size):
+        key = {"Idempotency-Key": f"{store.name}-{size}"}
+        return store.patch("k", {"text": "x" * size}, key, create="true")
+
+    small, large = patch(10), patch(10_000)
+    store.delete("k").json()
+    eventually(lambda: patch(10_000).status == 204, "the history to expire")
+    assert patch(10_000).headers["ETag"] == large.headers["ETag"]
+    assert patch(10).json() == small.json()
+    store.get("k").error(404, "absent")
+
+
 def test_a_listing_pages_through_one_snapshot(store):
     for key in ["a", "b/1", "b/2", "b/3", "b/4", "b/5", "c"]:
         store.put(key, json.dumps(key))

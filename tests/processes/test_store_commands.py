@@ -35,6 +35,27 @@ def test_objects_are_written_and_read(shared, book, store):
     assert json.loads(store("settings", "--history", "1h", "--json").stdout)["history"] == "1h"
 
 
+def test_watch_prints_the_object_and_each_new_version_and_resumes(node, book, store):
+    def watch(*options):
+        command = [QUIPU, "store", "watch", book, "k", "--json", "--url", node.url, *options]
+        return subprocess.Popen(["timeout", str(PATIENCE), *command], stdout=subprocess.PIPE)
+
+    def next_value(watcher):
+        return json.loads(watcher.stdout.readline()).get("value", "deleted")
+
+    first = store("put", "k", "1").stdout.strip()
+    with watch() as watcher:
+        assert next_value(watcher) == 1
+        store("put", "other", "0")
+        store("put", "k", "2")
+        store("delete", "k")
+        assert [next_value(watcher), next_value(watcher)] == [2, "deleted"]
+        watcher.terminate()
+    with watch("--after", first) as watcher:
+        assert [next_value(watcher), next_value(watcher)] == [2, "deleted"]
+        watcher.terminate()
+
+
 @pytest.mark.parametrize(
     "saved",
     ["{}\n{}\n", "{}\n{}", "{}\r\n{}\r\n", "\ufeff{}\n{}\n", "\ufeff\r\n{}\n\n \t\n{} \n\n"],

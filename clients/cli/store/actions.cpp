@@ -62,7 +62,7 @@ result<> write_object(const invocation& run, const options& given, change_kind k
   const change made{given.merge ? change_kind::merge_patch : kind,
                     kind == change_kind::remove ? "" : json_of(given)};
   return store{run.cluster, given.store}.write(given.key, made, how).map([&](const written& done) {
-    if (is_patch(kind)) {
+    if (!done.value.empty()) {
       print_text(run.json ? object_json({given.key, done.version, done.time, done.value})
                           : done.value);
     } else {

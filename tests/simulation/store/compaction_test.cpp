@@ -99,6 +99,32 @@ TEST_CASE("the disks come to hold only live objects, and then an idle store writ
   CHECK(tale.around.meters.journal_bytes.Value() < 40 * 4000 * 2);
 }
 
+TEST_CASE("full disks take deletions and a shorter history, and compaction gives space back") {
+  store_story tale;
+  const stores::change bulky{stores::change_kind::put, '"' + std::string(8_KiB, 'x') + '"'};
+  tale.change(tale.n1, "patched", one_more).value();
+  for (node* each : tale.around.installed()) {
+    each->storage.files.set_capacity(each->storage.files.used_bytes() + 1_MiB);
+  }
+  int count = 0;
+  result<stores::written> last;
+  while ((last = tale.change(tale.n1, std::to_string(count), bulky))) {
+    ++count;
+    tale.wait(100ms);
+  }
+  REQUIRE(code_name(last) == "no_space");
+
+  tale.configure({.history = 1s});
+  const stores::condition exists{.match = stores::version_set{.any = true}};
+  for (int key = 0; key < count; ++key) {
+    REQUIRE(code_name(tale.change(tale.n1, std::to_string(key), {stores::change_kind::remove},
+                                  key % 2 == 0 ? exists : stores::condition{})) == "none");
+  }
+  tale.wait(30s);
+  CHECK(code_name(tale.change(tale.n1, "0", bulky)) == "none");
+  CHECK(tale.value_of("patched") == R"({"n":1})");
+}
+
 TEST_CASE("a watcher outlasts the history, and is told if it may have missed a version") {
   store_story tale;
   tale.configure({.history = 1s});

@@ -9,6 +9,7 @@ void put_object(call& asked);
 void patch_object(call& asked);
 void delete_object(call& asked);
 
+void list_stores(call& asked);
 void list_objects(call& asked);
 void get_versions(call& asked);
 void get_settings(call& asked);

@@ -73,8 +73,11 @@ void write_object(call& asked, change_kind kind) {
   const bool creates = request.condition.none_match && request.condition.none_match->any;
   if (session* log = session_for(asked)) {
     write(*log, std::move(request), asked.then<written>([kind, creates](call& done, written made) {
+      const bool is_forgotten = is_patch(kind) && made.value.empty();
       done.reply(
-          {.status = creates ? 201U : 200U,
+          {.status = is_forgotten ? 204U
+                     : creates    ? 201U
+                                  : 200U,
            .headers = kind == change_kind::remove ? "" : version_headers(made.version, made.time),
            .body = is_patch(kind) ? std::move(made.value) : written_json(made)});
     }));

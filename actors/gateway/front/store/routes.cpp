@@ -8,6 +8,7 @@ namespace quipu {
 std::span<const http_route> store_routes() {
   using namespace stores::http;
   static constexpr auto routes = std::to_array<http_route>({
+      {"GET", "/v1/stores", list_stores, "color after limit consistency"},
       {"GET", "/v1/stores/{store}/objects/{key}", get_object, "at at_time consistency"},
       {"PUT", "/v1/stores/{store}/objects/{key}", put_object},
       {"PATCH", "/v1/stores/{store}/objects/{key}", patch_object, "create"},

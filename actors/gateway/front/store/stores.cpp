@@ -1,4 +1,5 @@
 #include "actors/gateway/front/store/handlers.hpp"
+#include "messages/spelling.hpp"
 #include "messages/store/json_forms.hpp"
 #include "messages/store/operations.hpp"
 
@@ -9,7 +10,30 @@ void reply_info(call& asked, const store_info& info) {
   asked.reply({.body = info_json(info)});
 }
 
+void reply_stores(call& asked, const book_list& found) {
+  boost::json::array names;
+  for (const book_info& each : found.books) {
+    names.push_back(boost::json::object{{"name", each.name}});
+  }
+  boost::json::object body{{"stores", std::move(names)}, {"next", nullptr}};
+  if (found.more && !found.books.empty()) {
+    body["next"] = found.books.back().name;
+  }
+  asked.reply_json(std::move(body));
+}
+
 }  // namespace
+
+void list_stores(call& asked) {
+  if (const auto color = asked.value("color")) {
+    asked.require(check_name("color", *color));
+    asked.set_color(*color);
+  }
+  book_query request{asked.value("after").value_or(""), page_limit(asked), asked.level()};
+  if (session* log = session_for(asked)) {
+    list_names(*log, std::move(request), asked.then<book_list>(reply_stores));
+  }
+}
 
 void get_settings(call& asked) {
   const std::string store = store_of(asked);
