@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "actors/flow/decider.hpp"
 #include "messages/flow/codec.hpp"
 #include "messages/spelling.hpp"

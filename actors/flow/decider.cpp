@@ -1,5 +1,7 @@
 #include "actors/flow/decider.hpp"
 
+#include <fmt/format.h>
+
 #include "messages/spelling.hpp"
 
 namespace quipu::flow {

@@ -1,5 +1,7 @@
 #include "actors/flow/locks.hpp"
 
+#include <fmt/format.h>
+
 namespace quipu::flow {
 namespace {
 

@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include <fmt/format.h>
+
 #include "actors/flow/decider.hpp"
 #include "messages/json/exact_json.hpp"
 #include "messages/spelling.hpp"

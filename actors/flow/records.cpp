@@ -1,5 +1,6 @@
 #include "actors/flow/records.hpp"
 
+#include <fmt/format.h>
 #include <kj/debug.h>
 
 #include "actors/flow/records.capnp.h"

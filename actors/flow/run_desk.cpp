@@ -1,5 +1,7 @@
 #include "actors/flow/run_desk.hpp"
 
+#include <fmt/format.h>
+
 #include "messages/flow/codec.hpp"
 #include "messages/json/exact_json.hpp"
 #include "messages/spelling.hpp"

@@ -1,5 +1,7 @@
 #include "actors/flow/settings.hpp"
 
+#include <fmt/format.h>
+
 namespace quipu::flow {
 namespace {
 

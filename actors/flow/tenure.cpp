@@ -1,5 +1,7 @@
 #include "actors/flow/tenure.hpp"
 
+#include <fmt/format.h>
+
 #include "actors/flow/records.hpp"
 #include "messages/submission.hpp"
 

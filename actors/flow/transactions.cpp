@@ -1,5 +1,7 @@
 #include "actors/flow/transactions.hpp"
 
+#include <fmt/format.h>
+
 namespace quipu::flow {
 namespace {
 

@@ -1,5 +1,7 @@
 #include "actors/library/caller.hpp"
 
+#include <span>
+
 #include "messages/failure.hpp"
 #include "messages/limits.hpp"
 

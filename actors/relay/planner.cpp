@@ -1,5 +1,7 @@
 #include "actors/relay/planner.hpp"
 
+#include <fmt/format.h>
+
 #include "actors/relay/brokers.hpp"
 #include "messages/relay/books.hpp"
 #include "messages/relay/records.hpp"

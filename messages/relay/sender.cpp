@@ -1,5 +1,7 @@
 #include "messages/relay/sender.hpp"
 
+#include <fmt/format.h>
+
 #include "messages/failure.hpp"
 #include "messages/relay/records.hpp"
 #include "messages/relay/relay.capnp.h"

@@ -1,3 +1,5 @@
+#include <doctest/doctest.h>
+
 #include "messages/client.capnp.h"
 #include "tests/simulation/story.hpp"
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <doctest/doctest.h>
-
 #include "tests/simulation/checks/trial.hpp"
 
 namespace quipu::simulation {

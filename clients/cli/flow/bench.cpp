@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include <fmt/format.h>
+
 #include "clients/cli/closed_loop.hpp"
 #include "clients/cli/option_values.hpp"
 #include "clients/cli/waiting.hpp"

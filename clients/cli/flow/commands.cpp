@@ -1,6 +1,8 @@
 #include <cstdlib>
 #include <iostream>
 
+#include <fmt/format.h>
+
 #include "clients/cli/console.hpp"
 #include "clients/cli/flow/bench.hpp"
 #include "clients/cli/flow/trip.hpp"

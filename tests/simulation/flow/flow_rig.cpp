@@ -1,5 +1,7 @@
 #include "tests/simulation/flow/flow_rig.hpp"
 
+#include <doctest/doctest.h>
+
 #include "messages/store/operations.hpp"
 
 namespace quipu::simulation {

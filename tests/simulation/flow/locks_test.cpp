@@ -1,3 +1,5 @@
+#include <doctest/doctest.h>
+
 #include "tests/simulation/flow/flow_rig.hpp"
 
 namespace quipu::simulation {

@@ -1,3 +1,5 @@
+#include <doctest/doctest.h>
+
 #include "messages/queue/operations.hpp"
 #include "tests/simulation/flow/flow_rig.hpp"
 #include "tests/simulation/swarm/faults.hpp"

@@ -1,3 +1,5 @@
+#include <doctest/doctest.h>
+
 #include "actors/flow/records.hpp"
 #include "tests/simulation/flow/flow_rig.hpp"
 

@@ -1,3 +1,5 @@
+#include <doctest/doctest.h>
+
 #include "actors/queue/survey.hpp"
 #include "tests/simulation/queue/queue_story.hpp"
 

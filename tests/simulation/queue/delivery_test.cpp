@@ -1,3 +1,5 @@
+#include <doctest/doctest.h>
+
 #include "actors/queue/queue_state.hpp"
 #include "messages/library.capnp.h"
 #include "messages/log.capnp.h"

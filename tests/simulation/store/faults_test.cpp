@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include <doctest/doctest.h>
+
 #include "messages/store/chaining.hpp"
 #include "tests/simulation/store/store_story.hpp"
 

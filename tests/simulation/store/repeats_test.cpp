@@ -1,3 +1,5 @@
+#include <doctest/doctest.h>
+
 #include "messages/store/json_forms.hpp"
 #include "messages/store/outcomes.hpp"
 #include "tests/simulation/store/store_story.hpp"

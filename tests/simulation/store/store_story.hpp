@@ -1,5 +1,7 @@
 #pragma once
 
+#include <doctest/doctest.h>
+
 #include "messages/store/operations.hpp"
 #include "messages/store/records.hpp"
 #include "messages/store/transaction.hpp"

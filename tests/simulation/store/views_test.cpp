@@ -1,3 +1,5 @@
+#include <doctest/doctest.h>
+
 #include "tests/simulation/store/store_story.hpp"
 
 namespace quipu::simulation {

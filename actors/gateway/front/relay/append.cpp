@@ -1,5 +1,7 @@
 #include "actors/gateway/front/relay/append.hpp"
 
+#include <fmt/format.h>
+
 #include "actors/gateway/front/json_body.hpp"
 #include "actors/gateway/front/writes.hpp"
 #include "messages/relay/parts.hpp"
