@@ -1,5 +1,7 @@
 #include "storage/archive_bond.hpp"
 
+#include <map>
+
 #include <fmt/format.h>
 
 #include "storage/segment.hpp"

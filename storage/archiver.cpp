@@ -1,5 +1,7 @@
 #include "storage/archiver.hpp"
 
+#include <algorithm>
+
 namespace quipu {
 namespace {
 

@@ -4,7 +4,9 @@
 #include <deque>
 #include <functional>
 #include <future>
+#include <map>
 #include <mutex>
+#include <span>
 #include <thread>
 
 namespace quipu {

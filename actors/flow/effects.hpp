@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "actors/flow/journal.hpp"
 #include "actors/flow/transactions.hpp"
 

@@ -1,5 +1,7 @@
 #include "actors/flow/journal.hpp"
 
+#include <span>
+
 namespace quipu::flow {
 namespace {
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "actors/flow/run.hpp"
 #include "actors/flow/table.hpp"
 #include "actors/flow/tenure.hpp"

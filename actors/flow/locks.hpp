@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "actors/flow/schedule.hpp"
 #include "actors/flow/tenure.hpp"
 

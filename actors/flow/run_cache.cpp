@@ -71,7 +71,7 @@ void run_cache::finish_load(const run_ptr& loaded, const result<>& outcome) {
     hold(found);
   }
   for (const auto& use : waiting.mapped()) {
-    use(outcome.map([&] { return found; }));
+    use(outcome ? result<run_ptr>{found} : fail(outcome.error()));
   }
   if (!found->exists()) {
     forget(found);

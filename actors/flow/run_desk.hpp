@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "actors/flow/decider.hpp"
 
 namespace quipu::flow {

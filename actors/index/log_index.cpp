@@ -123,9 +123,11 @@ void log_index::trim(std::string_view book, std::string_view tag, seqnum through
 bool log_index::advance(search& walk) {
   const auto& [floor_stream, floor] = stream_for(walk.book, floor_tag(walk.book));
   const auto& [key, records] = stream_for(walk.book, walk.tag);
-  if (floor.trimmed && records.trimmed) {
+  // A stored trim point lies below all that is recent, so a walk that stays there does not need it.
+  // A user's read does, to say where the next page starts.
+  if (floor.trimmed && (records.trimmed || is_library_book(walk.book))) {
     // A trim in the middle of a walk would leave it showing no single moment.
-    if (const seqnum trimmed = std::max(*floor.trimmed, *records.trimmed);
+    if (const seqnum trimmed = std::max(*floor.trimmed, records.trimmed.value_or(no_seqnum));
         trimmed != walk.trimmed) {
       start_over(walk, trimmed);
     }

@@ -1,5 +1,7 @@
 #include "actors/queue/services.hpp"
 
+#include <map>
+
 #include <fmt/format.h>
 
 #include "actors/queue/open_queue.hpp"

@@ -1,6 +1,7 @@
 #include "actors/relay/dispatcher.hpp"
 
 #include <absl/strings/numbers.h>
+#include <boost/range/adaptor/reversed.hpp>
 
 #include "actors/relay/brokers.hpp"
 #include "messages/relay/books.hpp"
@@ -117,10 +118,10 @@ void dispatcher::take_in(const tag_list& lanes) {
 // A page may end inside a part, and a copier must be given only whole ones.
 void dispatcher::take_in(const page& parts) {
   std::map<std::string, seqnum> ends;
-  for (auto each = parts.records.rbegin(); each != parts.records.rend(); ++each) {
-    if (!each->tags.empty() && !ends.contains(each->tags.front())) {
-      if (const auto piece = carried_in(each->data); !piece || piece->following == 0) {
-        ends.emplace(each->tags.front(), each->seq);
+  for (const record& each : boost::adaptors::reverse(parts.records)) {
+    if (!each.tags.empty() && !ends.contains(each.tags.front())) {
+      if (const auto piece = carried_in(each.data); !piece || piece->following == 0) {
+        ends.emplace(each.tags.front(), each.seq);
       }
     }
   }

@@ -1,5 +1,7 @@
 #include "actors/relay/services.hpp"
 
+#include <map>
+
 #include "actors/relay/arrivals.hpp"
 #include "actors/relay/dispatcher.hpp"
 #include "actors/relay/planner.hpp"

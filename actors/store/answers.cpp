@@ -1,5 +1,7 @@
 #include "actors/store/answers.hpp"
 
+#include <span>
+
 #include <fmt/format.h>
 
 #include "messages/store/chaining.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "actors/store/replays.hpp"
 
 // Builds the replies to reads. The store has been refreshed at a position no lower than `at`.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "actors/store/admission.hpp"
 #include "actors/store/replays.hpp"
 

@@ -1,5 +1,7 @@
 #include "actors/store/sweep.hpp"
 
+#include <map>
+
 #include "actors/store/seek.hpp"
 #include "messages/store/chaining.hpp"
 

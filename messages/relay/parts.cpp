@@ -1,6 +1,7 @@
 #include "messages/relay/parts.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 #include <xxhash.h>

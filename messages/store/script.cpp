@@ -1,5 +1,7 @@
 #include "messages/store/script.hpp"
 
+#include <map>
+
 #include <fmt/format.h>
 
 #include "messages/failure.hpp"

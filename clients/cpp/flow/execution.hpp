@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "clients/cpp/flow/fiber.hpp"
 #include "clients/cpp/flow/run_context.hpp"
 #include "messages/flow/worker_link.hpp"

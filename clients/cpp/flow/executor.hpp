@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "clients/cpp/flow/execution.hpp"
 
 namespace quipu::flow {

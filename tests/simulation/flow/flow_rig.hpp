@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "clients/cpp/flow/executor.hpp"
 #include "messages/flow/requests.hpp"
 #include "tests/simulation/story.hpp"

@@ -1,5 +1,7 @@
 #include "tests/simulation/queue/queue_story.hpp"
 
+#include <map>
+
 #include "messages/submission.hpp"
 #include "tests/simulation/checks/model.hpp"
 #include "tests/simulation/checks/recovery.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "tests/simulation/queue/asking.hpp"
 #include "tests/simulation/story.hpp"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "messages/relay/sender.hpp"
 #include "tests/simulation/checks/trial.hpp"
 #include "tests/simulation/relay/relay_check.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include <doctest/doctest.h>
 
 #include "messages/store/operations.hpp"

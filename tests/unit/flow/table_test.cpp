@@ -1,5 +1,6 @@
 #include "actors/flow/table.hpp"
 
+#include <map>
 #include <random>
 
 #include <doctest/doctest.h>

@@ -1,5 +1,7 @@
 #include "actors/gateway/front/flow/protocol_json.hpp"
 
+#include <span>
+
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 #include <fmt/format.h>

@@ -1,4 +1,5 @@
 #include <charconv>
+#include <span>
 
 #include "actors/gateway/front/flow/endpoint_caller.hpp"
 #include "actors/gateway/front/flow/protocol_json.hpp"

@@ -1,3 +1,5 @@
+#include <span>
+
 #include <boost/json/monotonic_resource.hpp>
 #include <fmt/compile.h>
 

@@ -1,3 +1,5 @@
+#include <span>
+
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 

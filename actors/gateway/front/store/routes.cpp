@@ -1,4 +1,5 @@
 #include <array>
+#include <span>
 
 #include "actors/gateway/front/http_route.hpp"
 #include "actors/gateway/front/store/handlers.hpp"
