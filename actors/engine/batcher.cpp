@@ -131,8 +131,8 @@ void batcher::open_shards(outbox& out) {
 bool batcher::may_send(const shard& own) const {
   const std::size_t batches = own.in_flight.size() + own.promised;
   const std::size_t promised_bytes = own.promised * batch_bytes_;
-  return own.waiting_bytes > promised_bytes && batches < shard_window &&
-         own.in_flight_bytes + promised_bytes < shard_credit_bytes &&
+  return own.waiting.size() > own.promised && own.waiting_bytes > promised_bytes &&
+         batches < shard_window && own.in_flight_bytes + promised_bytes < shard_credit_bytes &&
          (batches < small_batches_in_flight || own.waiting_bytes - promised_bytes >= batch_bytes_);
 }
 

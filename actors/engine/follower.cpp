@@ -119,6 +119,8 @@ follower::event follower::step_through(wire::Cut::Reader cut, outbox& out) {
     if (!judge_.proceed(*hearing_, at_)) {
       return event::waiting;
     }
+    // Positions tell indexes apart, so even a batch that has nothing but its cut takes a seqnum.
+    at_.counter += hearing_->outcomes.empty() ? 1 : 0;
     note_proven(hearing_->batch.as<wire::Batch>());
     forget(key);
     ++at_.progress[shard];

@@ -25,7 +25,11 @@ TEST_CASE("a power cut of every node under load takes no acknowledged record") {
     for (node* each : s.around.installed()) {
       each->end_at_change(ending::power_cut, change);
     }
-    s.wait_until([&] { return !s.n1.running() || !s.clients_busy(); }, "the power to fail");
+    s.wait_until(
+        [&] {
+          return !std::ranges::all_of(s.around.installed(), &node::running) || !s.clients_busy();
+        },
+        "the power to fail");
     for (node* each : s.around.installed()) {
       each->end(ending::power_cut);
     }

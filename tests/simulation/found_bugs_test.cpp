@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "messages/client.capnp.h"
 #include "messages/order.capnp.h"
 #include "tests/simulation/checks/recovery.hpp"
 #include "tests/simulation/story.hpp"
@@ -27,6 +28,33 @@ TEST_CASE("an engine that can fetch its next cut but not the batch in it copies 
 
   s.finish();
   CHECK(s.reached.runs().at("an index is copied") == 1);
+}
+
+TEST_CASE(
+    "a cut whose entries were withdrawn moves the position, so an index can be seen to lack it") {
+  story s{{.order = color_order::TREE}};
+  client& writer = s.new_client(s.n1);
+  s.await(s.submit(writer, s.record("a")));
+  const auto position = [&] {
+    return s.n2.actors().at({s.n2.id, role_kind::engine, color_id{1}})->inspect().at("position");
+  };
+  s.wait(50ms);
+  const auto before = position();
+  std::optional<envelope> grant;
+  s.around.intercept = [&](node&, envelope& mail) {
+    const bool holds = mail.body.is<wire::Cuts>() && mail.to.kind == role_kind::engine;
+    grant = holds ? mail : grant;
+    return !holds &&
+           (!grant || mail.from.kind != role_kind::connection || mail.body.is<wire::Hangup>());
+  };
+  s.submit(writer, s.record("a"));
+  s.wait_until([&] { return grant.has_value(); }, "the cut");
+  writer.drop_connection("it has changed its mind");
+  s.wait(10ms);
+  s.n1.arrive(*grant);
+  s.wait(50ms);
+  CHECK(position() != before);
+  s.finish();
 }
 
 TEST_CASE("a node that holds one of two copies can give up its other roles") {

@@ -30,8 +30,9 @@ model::model(const ledger& wire, color_id color) {
     for (std::uint16_t shard = 0; shard < std::ssize(progress); ++shard) {
       const lane batches{color, term_id{cut.getTerm()}, shard_id{shard}};
       for (std::uint32_t& number = ordered[batches]; number < progress[shard];) {
-        for (const auto submission :
-             wire.batch({batches, ++number}).as<wire::Batch>().getSubmissions()) {
+        const auto submissions = wire.batch({batches, ++number}).as<wire::Batch>().getSubmissions();
+        position_ = after(position_, submissions.size() == 0 ? 1 : 0);
+        for (const auto submission : submissions) {
           follow(submission, *each);
         }
       }

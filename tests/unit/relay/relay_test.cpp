@@ -119,7 +119,10 @@ TEST_CASE("what a target or the broker could not accept is refused at once") {
 
 TEST_CASE("the largest appends that are let in fit both the broker and the target") {
   const auto largest = [](new_record each) {
-    records all(limits::entry_records, each);
+    records all(std::min(limits::entry_records,
+                         2 * limits::entry_bytes /
+                             (each.data.size() + each.tags.size() * limits::tag_bytes + 1)),
+                each);
     all.back().book = "b";
     std::size_t fits = 2;
     for (std::size_t step = all.size() / 2; step > 0; step /= 2) {

@@ -37,6 +37,7 @@ struct disk_roles : journal_on<> {
   std::vector<envelope> survey() {
     draft<wire::Survey> request;
     request->setTerm(1);
+    fill(request->initShards(1), std::array{metalog_shard});
     return ask(reader, request.done());
   }
 
