@@ -62,7 +62,7 @@ private:
           if (!state) {
             return self->job_.done(fail(state.error()));
           }
-          if (cursor != no_seqnum && !(state->value && state->changed <= cursor)) {
+          if (cursor != no_seqnum && (!state->value || state->changed > cursor)) {
             return self->job_.done(
                 self->job_.store->check_kept(cursor).map([&] { return self->reply(); }));
           }

@@ -21,7 +21,7 @@ result<std::string> take_color_to_read(std::string& book) {
   if (!book.starts_with('@')) {
     return take_color(book);
   }
-  const std::string color = std::exchange(book, whole_color).substr(1);
+  std::string color = std::exchange(book, whole_color).substr(1);
   return check_name("color", color).map([&] { return color; });
 }
 

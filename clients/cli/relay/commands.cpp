@@ -56,7 +56,7 @@ result<> remove_color(const invocation& run, const color_removal& asked) {
   }
   const auto [answer, repeated] =
       change_color(run, "remove_color", {{"name", asked.name}, {"force", asked.forced}});
-  if (!answer && !(repeated && answer.error().code == error_code::absent)) {
+  if (!answer && (!repeated || answer.error().code != error_code::absent)) {
     return fail(answer.error());
   }
   run.json ? print_json(json::object{{"name", asked.name}})

@@ -1,5 +1,7 @@
 #include "clients/cpp/flow/executor.hpp"
 
+#include <algorithm>
+
 namespace quipu::flow {
 namespace {
 

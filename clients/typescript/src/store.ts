@@ -1,5 +1,5 @@
 import { bodyOf, type Channel, pollWait, type ReadOptions, type WriteOptions } from "./channel.js";
-import { unlessAbsent } from "./errors.js";
+import { QuipuError, unlessAbsent } from "./errors.js";
 import { type Decimal, stringifyJson } from "./json.js";
 import { camelCased, type Duration, durationText, percentEncoded } from "./spelling.js";
 import { type Seqnum, type Time, timeText } from "./spelling.js";
@@ -87,6 +87,10 @@ function conditionHeaders({ ifVersion, ifExists }: Conditions): Record<string, s
 
 function objectOf<T>(key: string, reply: HttpReply): StoredObject<T> {
   const { etag = "", "quipu-time": time = "" } = reply.headers;
+  if (reply.status === 204) {
+    const why = `the patch was applied as version ${etag}, and its result is no longer kept`;
+    throw new QuipuError("trimmed", why, { status: reply.status });
+  }
   return { key, version: etag.slice(1, -1), time, value: bodyOf(reply) as T };
 }
 

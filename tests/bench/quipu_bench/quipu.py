@@ -34,7 +34,7 @@ LIBRARY_LOADS: dict[str, tuple[str, list[int], dict[str, int]]] = {
     "get": ("store get", [256, 2048], OBJECTS),
     "transfer": ("store transfer", [256, 2048], {"keys": STORE_KEYS}),
     "increment": ("store increment", [2048], {}),
-    "queue": ("queue", [4096, 8192], {"size": RECORD_BYTES}),
+    "queue": ("queue", [4096, 8192, 16384], {"size": RECORD_BYTES}),
     "flow-cpp": ("flow", [256, 2048], {"size": RECORD_BYTES}),
 }
 

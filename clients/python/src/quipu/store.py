@@ -7,6 +7,7 @@ from typing import Any, Generic, Literal, TypedDict, TypeVar, Unpack
 
 from .channel import POLL_WAIT, Consistency, Resource, unless_absent
 from .drivers import Mode, operation, stream
+from .errors import QuipuError
 from .exact_json import stringify_json
 from .replies import build
 from .spelling import Duration, Fields, duration_text, percent_encoded, present, time_text
@@ -89,6 +90,9 @@ class Conditions(TypedDict, total=False):
 
 def _object_of(key: str, reply: Reply) -> StoredObject[Any]:
     version, time = reply.headers["ETag"].strip('"'), reply.headers["Quipu-Time"]
+    if reply.status == 204:
+        why = f"the patch was applied as version {version}, and its result is no longer kept"
+        raise QuipuError("trimmed", why, reply.status)
     return StoredObject(int(version), datetime.fromisoformat(time), key, reply.json())
 
 
