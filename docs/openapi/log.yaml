@@ -783,7 +783,9 @@ components:
       required: [name, order, term, sequencer, copies]
       properties:
         name: {type: string}
-        order: {type: string}
+        order: {type: string, enum: [tree, metalog]}
+        owner: {type: string, description: A tree node.}
+        closing: {type: boolean, description: It is being removed.}
         term: {type: integer}
         sequencer: {type: string, nullable: true}
         copies: {type: integer, description: The fewest good copies of any of its data or index.}
@@ -793,7 +795,16 @@ components:
         waiting_for: {type: string, nullable: true}
         sequencers: {type: array, items: {type: string}}
         engines: {type: array, items: {type: string}}
+        steward: {type: string, nullable: true}
         shards: {type: array, items: {$ref: "#/components/schemas/Shard"}}
+        tree:
+          type: array
+          description: In tree order, the owner and the tree nodes below it, and where each runs.
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              node: {type: string}
     Reconfiguration:
       type: object
       required: [color, term, cause]
@@ -817,6 +828,14 @@ components:
         settled: {type: boolean}
         pending: {type: array, items: {type: string}}
         nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        tree:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              parent: {type: string, nullable: true}
+              nodes: {type: array, items: {type: string}}
         colors: {type: array, items: {$ref: "#/components/schemas/Color"}}
         reconfigurations: {type: array, items: {$ref: "#/components/schemas/Reconfiguration"}}
     Plan:

@@ -40,7 +40,8 @@ void print_version(const invocation& run, const object& shown) {
 }
 
 result<seqnum> show_present(const invocation& run, const store& source, const options& given) {
-  return source.get_many({given.key}, {.level = given.level}).map([&](const object_page& page) {
+  const get_options how{.level = given.level};
+  return source.get_many({given.key}, how).map([&](const object_page& page) {
     if (page.objects.at(0).exists()) {
       print_version(run, page.objects[0]);
     }

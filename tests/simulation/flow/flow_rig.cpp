@@ -7,7 +7,7 @@
 namespace quipu::simulation {
 namespace {
 
-constexpr client::habits roaming{.timeout = 3s, .patience = 1s, .roams = true};
+const client::habits roaming{.timeout = 3s, .patience = 1s, .roams = true};
 
 }  // namespace
 

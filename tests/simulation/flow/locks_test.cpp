@@ -110,7 +110,7 @@ TEST_CASE("a transaction is repeated if a plain write changes what it read") {
   s.hire({{"copy",
            [](const run_context& ctx, const std::string&) {
              return ctx.transaction([](const run_context& tx) {
-               const std::string value = tx.get("s", "from");
+               std::string value = tx.get("s", "from");
                tx.sleep(500ms);
                tx.put("s", "to", value);
                return value;
