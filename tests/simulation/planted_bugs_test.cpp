@@ -2,6 +2,7 @@
 
 #include "messages/cluster.capnp.h"
 #include "messages/order.capnp.h"
+#include "tests/simulation/story.hpp"
 #include "tests/simulation/swarm/run.hpp"
 
 // The checker can fail. Each bug is planted around the product, by changing its mail or its disks.
@@ -89,14 +90,41 @@ TEST_CASE("a latest read that does not wait for the tail is caught") {
   });
 }
 
-TEST_CASE("a latest read that takes the primary's word without a quorum is caught") {
-  hunt{{fault::pause, fault::partial_partition, fault::slow_link, fault::swap}}.catches(
-      promise::linearizable, [](node& sender, envelope& mail) {
-        if (mail.body.is<wire::Tail>()) {
-          sender.post(mail);
-        }
-        return true;
-      });
+/// The first sequencer sleeps through the end of its term, and wakes cut off, with a read waiting.
+std::optional<promise> read_through_deposed_sequencer(const interceptor& bug) try {
+  story s;
+  node& deposed = s.sequencer(0);
+  node& successor = s.sequencer(1);
+  client& reader = s.new_client(deposed, {.patience = 10s});
+  s.await(s.submit(reader, query{"a"}));
+  const auto cut_off = [&](bool blocked) {
+    for (node* other : s.around.installed()) {
+      s.around.links.block(*other, deposed, blocked);
+    }
+  };
+  s.around.intercept = bug;
+  deposed.pause(true);
+  cut_off(true);
+  s.append(successor);
+  s.submit(reader, query{"a"});
+  deposed.pause(false);
+  s.wait(100ms);
+  cut_off(false);
+  s.finish();
+  return std::nullopt;
+} catch (const violation& found) {
+  return found.broken;
+}
+
+TEST_CASE("a latest read that takes the first sequencer's word without a quorum is caught") {
+  const auto counts_twice = [](node& sender, envelope& mail) {
+    if (mail.body.is<wire::Tail>()) {
+      sender.post(mail);
+    }
+    return true;
+  };
+  CHECK(read_through_deposed_sequencer(counts_twice) == promise::linearizable);
+  CHECK(!read_through_deposed_sequencer(nullptr));
 }
 
 TEST_CASE("a restarted node's answer to a seal that is passed off as sure is caught") {
