@@ -71,7 +71,12 @@ result<std::vector<located_frame>> catalog::list(const key_range& range, std::si
   return frames;
 }
 
+// Going back from an empty range would walk over every erased row before it, and a seal mostly asks
+// for ranges that are not catalogued yet.
 result<std::optional<frame_key>> catalog::last_in(const key_range& range) {
+  if (const auto first = list(range, 1); !first || first->empty()) {
+    return first.map([](const auto&) { return std::optional<frame_key>{}; });
+  }
   const auto rows = table_->scan();
   rows->seek_before(row_of(range.last) + '\0');
   if (const auto status = rows->status(); !status) {
